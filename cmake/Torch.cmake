@@ -1,0 +1,18 @@
+# libtorch, from the unpacked wheel. Its own CMake package demands a CUDA toolkit, so the targets are declared here.
+
+set(KINEVOX_WHEELS "" CACHE PATH "A folder that holds the unpacked torch wheel, such as a Python site-packages")
+set(torch_root ${KINEVOX_WHEELS}/torch)
+if(NOT EXISTS ${torch_root}/include/ATen)
+  message(FATAL_ERROR "No libtorch in '${KINEVOX_WHEELS}'. Run ./dev build, or set KINEVOX_WHEELS.")
+endif()
+
+# torch_target(NAME LIBRARIES...) declares torch::NAME.
+function(torch_target name)
+  add_library(torch::${name} INTERFACE IMPORTED)
+  list(TRANSFORM ARGN REPLACE ".+" "${torch_root}/lib/lib\\0${CMAKE_SHARED_LIBRARY_SUFFIX}" OUTPUT_VARIABLE files)
+  target_link_libraries(torch::${name} INTERFACE ${files})
+  target_include_directories(torch::${name} INTERFACE ${torch_root}/include)
+endfunction()
+
+torch_target(cpu torch_cpu c10)
+torch_target(cuda torch_cuda c10_cuda torch_cpu c10)

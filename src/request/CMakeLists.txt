@@ -1,0 +1,1 @@
+kinevox_library(request SOURCES placement.cpp PUBLIC kinevox_base)

@@ -1,0 +1,66 @@
+// Plain operations. Shapes broadcast as in NumPy, and a negative axis counts from the last.
+#pragma once
+
+#include <vector>
+
+#include "tensor/tensor.h"
+
+namespace kinevox {
+
+// Shape. One entry of `shape` may be -1.
+Tensor reshape(const Tensor& x, const Shape& shape);
+Tensor transpose(const Tensor& x, int a, int b);
+Tensor slice(const Tensor& x, int axis, std::int64_t begin, std::int64_t end);
+Tensor concat(const std::vector<Tensor>& parts, int axis);
+Tensor flip(const Tensor& x, int axis);
+
+enum class Padding { zeros, reflect, replicate };
+Tensor pad(const Tensor& x, int axis, std::int64_t before, std::int64_t after, Padding padding = Padding::zeros);
+
+// Rows `ids` [count] of `table` [rows, width], as float32 [count, width]. Both are on one device.
+Tensor take_rows(const Tensor& table, const Tensor& ids);
+
+// Arithmetic, element by element.
+Tensor operator+(const Tensor& a, const Tensor& b);
+Tensor operator-(const Tensor& a, const Tensor& b);
+Tensor operator*(const Tensor& a, const Tensor& b);
+Tensor operator/(const Tensor& a, const Tensor& b);
+Tensor operator+(const Tensor& a, float b);
+Tensor operator*(const Tensor& a, float b);
+Tensor maximum(const Tensor& a, float b);
+Tensor minimum(const Tensor& a, float b);
+Tensor reciprocal(const Tensor& x);
+Tensor exp(const Tensor& x);
+Tensor log(const Tensor& x);
+Tensor sqrt(const Tensor& x);
+
+// Activations.
+Tensor relu(const Tensor& x);
+Tensor elu(const Tensor& x);
+Tensor gelu(const Tensor& x);  // The exact form, with erf.
+Tensor silu(const Tensor& x);
+Tensor sigmoid(const Tensor& x);
+Tensor tanh(const Tensor& x);
+
+// x + gain · sin²(frequency · x), with one gain and frequency for each channel of the last axis.
+Tensor snake(const Tensor& x, const Tensor& frequency, const Tensor& gain);
+
+// Reductions keep their axis, at size 1.
+Tensor sum(const Tensor& x, int axis);
+Tensor mean(const Tensor& x, int axis);
+Tensor softmax(const Tensor& x, int axis);
+
+// The int32 place of the least value along the last axis, which is dropped.
+Tensor argmin(const Tensor& x);
+
+// Over the last axis.
+Tensor layer_norm(const Tensor& x, const Tensor& weight, const Tensor& bias, float eps);
+Tensor rms_norm(const Tensor& x, const Tensor& weight, float eps);
+
+// [..., m, k] times [..., k, n], for two activations. A product with weights is `linear`.
+Tensor matmul(const Tensor& a, const Tensor& b);
+
+// Each channel of x [time, channels] with its own row of `weight` [channels, taps]. No padding.
+Tensor depthwise_conv1d(const Tensor& x, const Tensor& weight, const Tensor& bias, int dilation);
+
+}  // namespace kinevox

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tensor/tensor.h"
+
+namespace kinevox {
+
+// A file of named tensors.
+class WeightSource {
+ public:
+  virtual ~WeightSource() = default;
+
+  // What errors call it.
+  virtual std::string file() const = 0;
+
+  virtual std::vector<std::string> names() const = 0;
+  virtual std::optional<Shape> shape(const std::string& name) const = 0;
+
+  // A tensor that is in names(), on the host, as stored.
+  virtual Tensor read(const std::string& name) const = 0;
+};
+
+}  // namespace kinevox

@@ -1,0 +1,63 @@
+// A place in a checkpoint's tree of names. A layer is given one, and states the shape that it expects of each tensor;
+// a missing or misshapen one is a bad_model error with the file and the full name.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/error.h"
+#include "tensor/matrix.h"
+#include "weights/source.h"
+
+namespace kinevox {
+
+class Weights {
+ public:
+  Weights(std::shared_ptr<const WeightSource> source, Device device);
+
+  Weights operator/(std::string_view name) const;
+  Weights operator/(int index) const;
+
+  // The same place, from which matrix() gives matrices held so, however they are stored.
+  Weights with(Quantization quantization) const;
+
+  Device device() const { return device_; }
+
+  bool has(std::string_view name) const;
+  Shape shape(std::string_view name) const;
+
+  // Float32, on the device.
+  Tensor tensor(std::string_view name, const Shape& shape) const;
+
+  // On the host, in the file's floating-point type, and perhaps still in the mapped file.
+  Tensor stored(std::string_view name, const Shape& shape) const;
+
+  struct Rows {
+    std::string_view layer;  // Under this place; empty for the place itself.
+    std::int64_t count;
+  };
+
+  // The `weight` [count, in] of each of these linear layers, plain or in MLX's packing, stacked as one matrix. A matrix
+  // whose `in` is no multiple of the group size stays in floating point.
+  Matrix matrix(const std::vector<Rows>& layers, std::int64_t in) const;
+
+  // How the linear layer here is stored.
+  Quantization stored_quantization(std::int64_t in) const;
+
+  // "FILE has NAME PROBLEM; REMEDY."
+  Error unfit(std::string_view name, std::string_view problem) const;
+
+ private:
+  std::string full_name(std::string_view name) const;
+  Tensor read(std::string_view name, const Shape& shape) const;
+  Quantized packed(std::int64_t out, std::int64_t in, int bits) const;
+
+  std::shared_ptr<const WeightSource> source_;
+  Device device_;
+  Quantization quantization_ = Quantization::none;
+  std::string prefix_;
+};
+
+}  // namespace kinevox

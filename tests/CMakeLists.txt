@@ -1,0 +1,9 @@
+find_package(GTest REQUIRED CONFIG)
+
+add_subdirectory(support)
+
+foreach(layer IN LISTS layers)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${layer}/CMakeLists.txt)
+    add_subdirectory(${layer})
+  endif()
+endforeach()

@@ -1,0 +1,2 @@
+kinevox_library(test_support SOURCES scratch.cpp PUBLIC kinevox_base GTest::gmock)
+target_include_directories(kinevox_test_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)
