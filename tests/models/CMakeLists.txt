@@ -1,0 +1,2 @@
+add_subdirectory(qwen3_tts)
+add_subdirectory(vits)

@@ -1,0 +1,1 @@
+"""Writers of random checkpoints, for tests and benchmarks."""
