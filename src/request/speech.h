@@ -1,0 +1,97 @@
+// A request for speech and its result: the same for the command line, a server and the worker.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "request/audio_format.h"
+#include "request/placement.h"
+
+namespace kinevox {
+
+// The most text in one request, as UTF-8: about two weeks of speech.
+inline constexpr std::size_t kMaxTextBytes = std::size_t{16} << 20;
+
+// The most in an instruction or a transcript, which every piece's prompt carries whole.
+inline constexpr std::size_t kMaxPromptBytes = std::size_t{16} << 10;
+
+// How one stage of a model draws its tokens. What is unset comes from the model.
+struct SamplingOptions {
+  std::optional<double> temperature;  // 0 is greedy.
+  std::optional<int> top_k;           // 0 keeps every token.
+  std::optional<double> top_p;
+
+  bool operator==(const SamplingOptions&) const = default;
+};
+
+// An unset option is one that the user did not give, so a model can refuse just those that it cannot honour.
+// Errors name a field as it is spelled here, with `subtalker_` before those of the second stage.
+struct SpeechRequest {
+  std::string text;  // UTF-8, as are the other strings but for `model` and `voice`, which may be paths.
+
+  std::optional<std::string> model;    // An alias, a hub id or a path.
+  std::optional<std::string> voice;    // A Piper voice by name or file, or a preset speaker of Qwen3-TTS.
+  std::optional<std::string> speaker;  // One of a Piper voice's speakers, by name or number.
+  std::optional<std::string> instruct;
+  std::optional<std::string> language;
+  std::optional<std::filesystem::path> ref_audio;
+  std::optional<std::string> ref_text;
+
+  SamplingOptions sampling;
+  SamplingOptions subtalker;
+  std::optional<double> repetition_penalty;
+  std::optional<int> max_tokens;  // Over the whole request. N tokens give at most N - 1 frames.
+  std::uint64_t seed = 0;
+
+  std::optional<Quantization> quantize;
+  std::optional<Device> device;
+  std::string engine = "torch";
+  AudioFormat format = AudioFormat::wav;
+
+  bool operator==(const SpeechRequest&) const = default;
+};
+
+// Checks all that does not depend on the model, and throws an invalid_request that names the field at fault.
+void validate(const SpeechRequest& request);
+
+struct SpeechProgress {
+  double fraction = 0;  // Of the text, from 0 to 1.
+  double duration = 0;  // Seconds of speech made so far.
+
+  bool operator==(const SpeechProgress&) const = default;
+};
+
+// What a caller hears while speech is being made.
+struct SpeechEvents {
+  std::function<void(const SpeechProgress&)> progress = [](const SpeechProgress&) {};
+  std::function<void(const std::string&)> warning = [](const std::string&) {};  // Whole sentences.
+};
+
+// In seconds.
+struct SpeechTimings {
+  double load = 0;         // Opening the device and loading the model.
+  double first_audio = 0;  // From the end of loading to the first samples.
+  double synthesis = 0;    // From the end of loading to the last byte of output.
+
+  bool operator==(const SpeechTimings&) const = default;
+};
+
+struct SpeechResult {
+  std::string model;  // SpeechModel::name.
+  std::string engine;
+  Device device;
+  Quantization quantize = Quantization::none;
+  int sample_rate = 0;     // Of the output, which a format may have had to resample.
+  double duration = 0;     // Seconds of speech.
+  bool truncated = false;  // max_tokens ended the speech before the text did.
+  std::int64_t peak_memory_bytes = 0;
+  SpeechTimings timings;
+
+  bool operator==(const SpeechResult&) const = default;
+};
+
+}  // namespace kinevox
