@@ -1,0 +1,34 @@
+// VITS (Kim, Kong and Son, 2021) as Piper trains it: the ids of one sentence's phonemes in, its samples out.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "base/random.h"
+#include "weights/weights.h"
+
+namespace kinevox::vits {
+
+// A voice's JSON file holds its own, as inference.noise_scale, .length_scale and .noise_w.
+struct Scales {
+  float noise = 0.667F;         // Of the noise in the prior.
+  float length = 1;             // Of every duration: more is slower.
+  float duration_noise = 0.8F;  // Of the noise that the durations are drawn from.
+};
+
+class Synthesizer {
+ public:
+  // Every size comes from the weights, as in Synthesizer(Weights(open_piper_voice(file), device)).
+  explicit Synthesizer(const Weights& w);
+
+  // How many ids and speakers the voice has. A voice of one speaker has only speaker 0.
+  int symbols() const;
+  int speakers() const;
+
+  // Mono samples within ±1, not normalised. Attention takes time and memory in the square of ids.size(), so give it a
+  // sentence at a time. Ids that the voice lacks are a bad_model error, a speaker that it lacks is an invalid_request,
+  // and durations that no speech has are generation_failed.
+  std::vector<float> operator()(std::span<const int> ids, int speaker, const Scales& scales, Random& random) const;
+};
+
+}  // namespace kinevox::vits
