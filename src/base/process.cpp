@@ -1,0 +1,60 @@
+#include "base/process.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+
+#include "base/error.h"
+
+namespace kinevox {
+
+ChildProcess::ChildProcess(const std::filesystem::path& program, std::vector<std::string> arguments, int shared) {
+  arguments.insert(arguments.begin(), program.string());
+  std::vector<char*> argv(arguments.size() + 1, nullptr);
+  for (std::size_t i = 0; i < arguments.size(); ++i) argv[i] = arguments[i].data();
+
+  posix_spawn_file_actions_t actions;
+  ::posix_spawn_file_actions_init(&actions);
+  ::posix_spawn_file_actions_adddup2(&actions, shared, shared);  // Clears close-on-exec, in the child alone.
+  ::posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+  // Reading the terminal from a background group would stop the child for good.
+  if (::isatty(STDIN_FILENO) != 0) ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+
+  sigset_t none;
+  sigset_t all;
+  sigemptyset(&none);
+  sigfillset(&all);
+  posix_spawnattr_t attributes;
+  ::posix_spawnattr_init(&attributes);
+  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+  ::posix_spawnattr_setsigmask(&attributes, &none);
+  ::posix_spawnattr_setsigdefault(&attributes, &all);
+
+  const auto lock = defer_interrupts();
+  const int failure = ::posix_spawn(&pid_, program.c_str(), &actions, &attributes, argv.data(), environ);
+  ::posix_spawnattr_destroy(&attributes);
+  ::posix_spawn_file_actions_destroy(&actions);
+  if (failure != 0) {
+    pid_ = 0;
+    errno = failure;
+    throw io_error("start", program.string());
+  }
+}
+
+ExitStatus ChildProcess::stop() {
+  const auto lock = defer_interrupts();
+  if (pid_ == 0) return status_;
+  ::kill(-pid_, SIGKILL);
+  int status = 0;
+  while (::waitpid(pid_, &status, 0) < 0 && errno == EINTR) {
+  }
+  pid_ = 0;
+  status_ = WIFSIGNALED(status) ? ExitStatus{.signal = WTERMSIG(status)} : ExitStatus{.code = WEXITSTATUS(status)};
+  return status_;
+}
+
+}  // namespace kinevox

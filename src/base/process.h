@@ -1,0 +1,36 @@
+// A child process that does not outlive its owner.
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "base/interrupt.h"
+
+namespace kinevox {
+
+struct ExitStatus {
+  int code = 0;    // What it gave to exit(), if `signal` is 0.
+  int signal = 0;  // The signal that ended it.
+};
+
+// It leads a process group of its own, so a terminal's Ctrl-C reaches only us and one kill reaches all that it started.
+// Its stdout is our stderr, so nothing that it prints can mix with our results.
+class ChildProcess {
+ public:
+  // The child inherits the descriptor `shared` under the same number.
+  ChildProcess(const std::filesystem::path& program, std::vector<std::string> arguments, int shared);
+  ~ChildProcess() { stop(); }
+
+  // Kills the group and waits for the child. A child that had already ended, or begun to, keeps its own status.
+  ExitStatus stop();
+
+ private:
+  pid_t pid_ = 0;  // 0 once it has been waited for.
+  ExitStatus status_;
+  InterruptCleanup cleanup_{[this] { stop(); }};
+};
+
+}  // namespace kinevox

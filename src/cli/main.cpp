@@ -1,0 +1,126 @@
+// The `kinevox` command. Verbs throw; this file alone turns an Error into words and an exit status.
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <csignal>
+#include <nlohmann/json.hpp>
+#include <span>
+
+#include "base/error.h"
+#include "base/interrupt.h"
+#include "cli/console.h"
+
+namespace kinevox {
+namespace {
+
+constexpr const char* kExamples = R"(Examples:
+  kinevox say "Hello from Kinevox." -o hello.wav
+  kinevox say --file chapter.txt -o chapter.mp3
+  kinevox pull qwen3-tts
+  kinevox say "In my own voice." --ref-audio me.m4a -o clone.wav
+
+Run `kinevox VERB --help` for a verb's options.)";
+
+void prepare_process() {
+  // If a standard stream came closed, the next file opened would take its number and receive what we print.
+  for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) {
+    if (::fcntl(fd, F_GETFD) < 0) ::open("/dev/null", O_RDWR);
+  }
+  std::signal(SIGPIPE, SIG_IGN);  // A closed pipe is an error like any other.
+  std::signal(SIGCHLD, SIG_DFL);  // If it came ignored, a worker's exit status would be lost.
+}
+
+// Read from the arguments themselves, since it must be known even when they cannot be parsed.
+bool wants_json(std::span<char*> arguments) {
+  const auto options_end = std::ranges::find(arguments, std::string_view("--"));
+  return std::find(arguments.begin(), options_end, std::string_view("--json")) != options_end;
+}
+
+const CLI::App* chosen_verb(const CLI::App& app) {
+  const std::vector<CLI::App*> verbs = app.get_subcommands();
+  return verbs.empty() ? nullptr : verbs.front();
+}
+
+Error usage_error(const CLI::App& app, const CLI::ParseError& error) {
+  const CLI::App* verb = chosen_verb(app);
+  std::string cause = fmt::format("{}.", error.what());
+  std::string remedy = fmt::format("See `kinevox {}--help`.", verb != nullptr ? verb->get_name() + " " : "");
+  std::vector<std::string> extras = app.remaining(/*recurse=*/true);
+  std::erase(extras, "--");
+  if (!extras.empty()) {
+    const std::string& extra = extras.front();
+    if (extra.starts_with('-')) {
+      cause = fmt::format("There is no option {} here.", extra);
+    } else if (verb == nullptr) {
+      cause = fmt::format("There is no verb called '{}'.", extra);
+    } else {
+      cause = fmt::format("The argument '{}' is one too many.", extra);
+      remedy = "Put quotes round words that belong together. " + remedy;
+    }
+  }
+  return Error({.code = ErrorCode::invalid_request, .cause = cause, .remedy = remedy});
+}
+
+// "--top-k: " for the field top_k, if that flag was given or is the one to give.
+std::string flag_at_fault(const CLI::App& app, const Error& error) {
+  std::string flag = "--" + error.details().field;
+  std::ranges::replace(flag, '_', '-');
+  const CLI::App* verb = chosen_verb(app);
+  const CLI::Option* option = verb != nullptr ? verb->get_option_no_throw(flag) : nullptr;
+  if (option == nullptr || (option->empty() && error.code() != ErrorCode::invalid_request)) return "";
+  return flag + ": ";
+}
+
+void report(const Error& error, std::string_view flag, bool json) {
+  print_note(fmt::format("kinevox: {}{}", flag, error.what()));
+  if (!json) return;
+  const std::string& field = error.details().field;
+  try {
+    print_json({{"error",
+                 {{"code", to_string(error.code())},
+                  {"field", field.empty() ? nlohmann::ordered_json() : nlohmann::ordered_json(field)},
+                  {"message", error.what()}}}});
+  } catch (const Error& unwritten) {
+    print_note(fmt::format("kinevox: {}", unwritten.what()));
+  }
+}
+
+int fail(const CLI::App& app, const Error& error, bool json) {
+  const auto lock = defer_interrupts();
+  report(error, flag_at_fault(app, error), json);
+  return error.code() == ErrorCode::invalid_request || error.code() == ErrorCode::model_not_found ? 2 : 1;
+}
+
+int run(int argc, char** argv) {
+  prepare_process();
+  const bool json = wants_json({argv, argv + argc});
+  exit_on_interrupt([json] { report(Error({.code = ErrorCode::cancelled, .cause = "Stopped."}), "", json); });
+
+  CLI::App app("Kinevox makes speech on this machine.\n", "kinevox");
+  try {
+    app.get_formatter()->label("SUBCOMMAND", "VERB");
+    app.set_help_flag("-h,--help", "Show this help");
+    app.set_version_flag("--version", "kinevox " KINEVOX_VERSION, "Show the version");
+    app.require_subcommand(0, 1);
+    for (CLI::App* verb : app.get_subcommands({})) verb->group("Verbs");
+    app.footer(kExamples);  // Last, or the verbs would inherit it.
+
+    app.parse(argc, argv);
+    if (chosen_verb(app) == nullptr) throw CLI::CallForHelp();
+    return 0;
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    return fail(app, usage_error(app, error), json);
+  } catch (const std::exception& exception) {
+    return fail(app, as_error(exception), json);
+  }
+}
+
+}  // namespace
+}  // namespace kinevox
+
+int main(int argc, char** argv) { return kinevox::run(argc, argv); }
