@@ -1,0 +1,50 @@
+// The models that Kinevox knows by name, and what can be said of them before any download.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+namespace kinevox {
+
+// Which requests a model can serve.
+struct ModelKind {
+  enum class Variant { piper, base, custom_voice, voice_design, codec };
+
+  Variant variant = Variant::piper;
+  bool small = false;  // A 0.6B model, whose CustomVoice variant takes no instruction.
+
+  bool operator==(const ModelKind&) const = default;
+};
+
+std::string_view to_string(ModelKind::Variant variant);
+
+struct CatalogEntry {
+  std::string_view name;
+  std::string_view repository;
+  std::string_view revision;  // The commit to prefer. Empty for the newest.
+  ModelKind kind;
+  std::int64_t bytes = 0;  // About what a first download takes, codec included.
+  std::string_view description;
+};
+
+inline constexpr std::string_view kStarterVoice = "en_US-ljspeech-medium";
+inline constexpr std::string_view kMainModel = "qwen3-tts";
+inline constexpr std::string_view kSharedCodec = "qwen3-tts-codec";
+
+// The speakers of the official CustomVoice models.
+inline constexpr std::array<std::string_view, 9> kPresetVoices = {"aiden",  "dylan", "eric",     "ono_anna", "ryan",
+                                                                  "serena", "sohee", "uncle_fu", "vivian"};
+
+// Three of the Piper voices, then Qwen3-TTS in the order in which to download it, then the codec.
+std::span<const CatalogEntry> catalog();
+
+// A Qwen3-TTS entry by alias or hub id, or a listed voice by name, in any case. Null if there is none.
+const CatalogEntry* find_in_catalog(std::string_view name);
+
+// Whether `name` is meant as a Piper voice: an .onnx file, or a name that starts with a language, as in
+// "en_GB-cori-high". It need not exist.
+bool is_piper_voice(std::string_view name);
+
+}  // namespace kinevox

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+namespace kinevox {
+
+// Over all the files of one model. `done` reaches `total` once, when the last of them is checked and in place.
+struct DownloadProgress {
+  std::string name;
+  std::int64_t done = 0;      // Bytes on disk, with those of an earlier run.
+  std::int64_t total = 0;     //
+  std::int64_t received = 0;  // Bytes that have crossed the network.
+};
+
+// What a caller hears while a model is fetched. An exception from either stops the download, which can be resumed.
+struct HubEvents {
+  std::function<void(const DownloadProgress&)> progress = [](const DownloadProgress&) {};
+  std::function<void(const std::string&)> notice = [](const std::string&) {};  // Whole sentences.
+};
+
+}  // namespace kinevox

@@ -1,0 +1,75 @@
+// Models by name: finding, fetching, listing and removing them. A name is an alias of the catalog, a Piper voice, a hub
+// id, a folder or an .onnx file. Files live in the cache that Hugging Face's own clients use.
+//
+// A download may be killed at any moment and resumes on the next run, so no signal needs handling.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "hub/catalog.h"
+#include "hub/events.h"
+#include "hub/settings.h"
+#include "request/model.h"
+
+namespace kinevox {
+
+struct ListedModel {
+  enum class State { absent, incomplete, ready };
+
+  std::string name;  // What to pass as the model.
+  std::string repository;
+  ModelKind kind;
+  std::string description;
+  State state = State::absent;
+  std::int64_t disk_bytes = 0;      // What removing it would free.
+  std::int64_t download_bytes = 0;  // About what a first download takes. 0 if unknown.
+  std::filesystem::path path;       // As in SpeechModel, if it is ready.
+};
+
+struct PullResult {
+  std::string name;
+  std::filesystem::path path;  // As in SpeechModel.
+  std::int64_t bytes = 0;      // Of the files checked, codec included.
+  std::int64_t downloaded_bytes = 0;
+  std::vector<std::string> repaired;  // The files that were damaged.
+};
+
+struct RemoveResult {
+  std::string name;
+  std::int64_t freed_bytes = 0;
+};
+
+class Hub {
+ public:
+  explicit Hub(HubSettings settings, HubEvents events = {})
+      : settings_(std::move(settings)), events_(std::move(events)) {}
+
+  // What kind of speech model this is, without its weights. Only a hub id that is neither on disk nor in the catalog
+  // takes a request, for its config. Anything but a speech model is an Error, so the kind is never `codec`.
+  ModelKind kind(const std::string& name) const;
+
+  // The model's files, fetching those that are missing. A model that is whole on disk takes no request.
+  SpeechModel get(const std::string& name) const;
+
+  // Like `get`, but also checks the hash of each file on disk, and fetches a damaged one again.
+  PullResult pull(const std::string& name) const;
+
+  // The catalog, and the other Piper voices and Qwen3-TTS models in the cache. Takes no request.
+  std::vector<ListedModel> list() const;
+
+  // Every published Piper voice. Fetches their index if it is not on disk.
+  std::vector<ListedModel> list_voices() const;
+
+  // Deletes a model from the cache, with its unfinished downloads.
+  RemoveResult remove(const std::string& name) const;
+
+ private:
+  HubSettings settings_;
+  HubEvents events_;
+};
+
+}  // namespace kinevox

@@ -1,0 +1,31 @@
+// Where the hub and its cache are, from the same variables as Hugging Face's own clients.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "base/environment.h"
+
+namespace kinevox {
+
+struct HubSettings {
+  using Variables = std::function<std::optional<std::string>(const char* name)>;
+
+  static HubSettings from_environment(const Variables& variable = environment_variable);
+
+  std::string endpoint;  // With no final slash.
+  std::filesystem::path cache;
+  std::string token;          // Empty if there is none. Never shown.
+  std::string token_source;   // The variable or file that it came from.
+  std::string offline;        // The variable that forbids requests. Empty if they are allowed.
+  int metadata_timeout = 10;  // Seconds.
+  int download_timeout = 10;  // Seconds without a byte.
+  bool symlinks = true;
+  bool progress_bars = true;
+  std::string certificate_file;  // Empty for the system's.
+  std::string certificate_folder;
+};
+
+}  // namespace kinevox
