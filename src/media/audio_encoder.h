@@ -1,0 +1,34 @@
+// Mono samples to an audio file or stream. The same samples give the same bytes, however they are divided among calls.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "request/audio_format.h"
+
+namespace kinevox {
+
+class AudioEncoder {
+ public:
+  // Writes to `fd`, which stays the caller's and which errors call `name`. Nothing is written before the first samples.
+  // A regular file gets its true length in its header, as RF64 if it is a WAV of over 4 GiB. Anything else, such as a
+  // pipe, gets each packet as soon as it is made, and MP4 in fragments.
+  AudioEncoder(int fd, std::string name, AudioFormat format, int sample_rate);
+  ~AudioEncoder();
+
+  // The rate of the output. It differs from the one given if the format lacks that: Opus is always 48 kHz.
+  int sample_rate() const;
+
+  // Samples from -1 to 1. Those beyond are clipped.
+  void write(std::span<const float> samples);
+
+  // Writes what is held back and completes the header. The output is not whole without this.
+  void finish();
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace kinevox
