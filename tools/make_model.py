@@ -1,0 +1,51 @@
+"""Writes random checkpoints in the real file layouts. They run through the ordinary code, and make noise."""
+
+import argparse
+import hashlib
+from pathlib import Path
+
+from tools.qwen3_tts.checkpoint import ENDLESS, REAL_SIZE, TINY, write_checkpoint
+
+
+def write_tiny(folder: Path) -> None:
+    for name, checkpoint in TINY.items():
+        write_checkpoint(checkpoint, folder / name)
+
+
+def write_for_tests(folder: Path) -> None:
+    """Does nothing if these scripts have not changed since they filled `folder`."""
+    scripts = sorted(Path(__file__).parent.rglob("*.py"))
+    version = hashlib.sha256(b"".join(script.read_bytes() for script in scripts)).hexdigest()
+    stamp = folder / "written-by"
+    if stamp.exists() and stamp.read_text() == version:
+        return
+    stamp.unlink(missing_ok=True)
+    write_tiny(folder)
+    write_checkpoint(ENDLESS, folder / "qwen3-tts-endless")
+    for name, checkpoint in REAL_SIZE.items():
+        write_checkpoint(checkpoint, folder / "hollow" / name, hollow=True)
+    stamp.write_text(version)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m tools.make_model", description=__doc__)
+    mode = parser.add_mutually_exclusive_group(required=True)
+    mode.add_argument("--tiny", type=Path, metavar="DIR", help="a small model of each kind, in folders under DIR")
+    mode.add_argument(
+        "--real-size", nargs=2, metavar=("NAME", "DIR"), help=f"one that never stops, in DIR: {', '.join(REAL_SIZE)}"
+    )
+    mode.add_argument("--for-tests", type=Path, metavar="DIR", help="all that the test suite needs")
+    arguments = parser.parse_args()
+    if arguments.tiny:
+        write_tiny(arguments.tiny)
+    elif arguments.for_tests:
+        write_for_tests(arguments.for_tests)
+    else:
+        name, folder = arguments.real_size
+        if name not in REAL_SIZE:
+            parser.error(f"there is no model named {name}; use one of {', '.join(REAL_SIZE)}")
+        write_checkpoint(REAL_SIZE[name], Path(folder))
+
+
+if __name__ == "__main__":
+    main()

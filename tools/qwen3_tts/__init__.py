@@ -1,0 +1,1 @@
+"""Random Qwen3-TTS checkpoints in the layouts of the published repositories."""
