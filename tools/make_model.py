@@ -4,12 +4,14 @@ import argparse
 import hashlib
 from pathlib import Path
 
+from tools.piper_voice import write_tiny_voices
 from tools.qwen3_tts.checkpoint import ENDLESS, REAL_SIZE, TINY, write_checkpoint
 
 
 def write_tiny(folder: Path) -> None:
     for name, checkpoint in TINY.items():
         write_checkpoint(checkpoint, folder / name)
+    write_tiny_voices(folder / "piper")
 
 
 def write_for_tests(folder: Path) -> None:
