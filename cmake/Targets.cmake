@@ -31,7 +31,7 @@ function(kinevox_test name)
   add_executable(${name}-tests ${arg_SOURCES})
   target_link_libraries(${name}-tests PRIVATE ${arg_LIBRARIES} kinevox_test_support GTest::gmock_main)
   target_compile_options(${name}-tests PRIVATE -O0)  # GoogleTest's macros take three times as long to optimise.
-  set_target_properties(${name}-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+  set_target_properties(${name}-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   # One CTest entry for the program, since loading an engine takes longer than most tests.
   add_test(NAME ${name} COMMAND ${name}-tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()

@@ -11,7 +11,8 @@ function(torch_target name)
   add_library(torch::${name} INTERFACE IMPORTED)
   list(TRANSFORM ARGN REPLACE ".+" "${torch_root}/lib/lib\\0${CMAKE_SHARED_LIBRARY_SUFFIX}" OUTPUT_VARIABLE files)
   target_link_libraries(torch::${name} INTERFACE ${files})
-  target_include_directories(torch::${name} INTERFACE ${torch_root}/include)
+  # Searched last, because the wheel carries its own copy of fmt.
+  target_compile_options(torch::${name} INTERFACE -idirafter${torch_root}/include)
 endfunction()
 
 torch_target(cpu torch_cpu c10)

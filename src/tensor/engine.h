@@ -25,7 +25,6 @@ struct Gpu {
   Device device;
   std::string name;
   std::int64_t total_bytes = 0;
-  std::int64_t free_bytes = 0;
 };
 
 struct GpuSurvey {

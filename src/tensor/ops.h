@@ -14,6 +14,9 @@ Tensor slice(const Tensor& x, int axis, std::int64_t begin, std::int64_t end);
 Tensor concat(const std::vector<Tensor>& parts, int axis);
 Tensor flip(const Tensor& x, int axis);
 
+// The same values in memory of their own, so that a small slice does not keep a large tensor alive.
+Tensor compact(const Tensor& x);
+
 enum class Padding { zeros, reflect, replicate };
 Tensor pad(const Tensor& x, int axis, std::int64_t before, std::int64_t after, Padding padding = Padding::zeros);
 

@@ -1,0 +1,23 @@
+find_package(OpenMP REQUIRED)
+
+kinevox_library(cpu_kernels
+  SOURCES attention.cpp kernels.cpp panels.cpp portable.cpp product.cpp
+  PRIVATE OpenMP::OpenMP_CXX)
+set(tuning -O3 -ffp-contract=fast -fno-math-errno -fno-trapping-math)
+target_compile_options(kinevox_cpu_kernels PRIVATE ${tuning})
+
+# instruction_set(NAME SOURCE FLAGS...) compiles the kernels once more, for processors that have these features.
+function(instruction_set name source)
+  add_library(kinevox_${name} OBJECT ${source})
+  target_include_directories(kinevox_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_compile_options(kinevox_${name} PRIVATE ${tuning} ${ARGN})
+  target_sources(kinevox_cpu_kernels PRIVATE $<TARGET_OBJECTS:kinevox_${name}>)
+endfunction()
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64")
+  instruction_set(avx2 avx2.cpp -mavx2 -mfma)
+  instruction_set(avx512 avx512.cpp -mavx512f -mavx512bw -mavx512vl -mavx512vnni -mfma)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  instruction_set(neon neon.cpp)
+  instruction_set(neon_dot neon.cpp -march=armv8.2-a+dotprod -DKINEVOX_NEON_DOT)
+endif()

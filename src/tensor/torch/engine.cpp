@@ -1,0 +1,118 @@
+#include "tensor/engine.h"
+
+#include <ATen/Parallel.h>
+#include <dlfcn.h>
+#include <fmt/format.h>
+#include <torch/headeronly/version.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
+#include "base/environment.h"
+#include "tensor/torch/bridge.h"
+#include "tensor/torch/cuda_module.h"
+
+namespace kinevox {
+namespace {
+
+CudaModule* loaded_cuda_module = nullptr;
+
+std::string first_line(std::string_view text) { return std::string(text.substr(0, text.find('\n'))); }
+
+GpuSurvey survey() {
+  if (::dlopen("libcuda.so.1", RTLD_LAZY) == nullptr) {
+    return {.obstacle = "No NVIDIA driver is installed. With an NVIDIA GPU, install driver 580 or later."};
+  }
+  const auto blocked = [](std::string why) { return GpuSurvey{.driver_found = true, .obstacle = std::move(why)}; };
+  const std::filesystem::path file = executable_folder().parent_path() / "lib" / "libkinevox-cuda.so";
+  if (!std::filesystem::exists(file)) {
+    return blocked("This build has no NVIDIA support. Run ./dev build again, now that the driver is installed.");
+  }
+  void* library = ::dlopen(file.c_str(), RTLD_LAZY);
+  if (library == nullptr) {
+    return blocked(fmt::format("CUDA's libraries cannot be loaded ({}). Run ./dev build to fetch them.", ::dlerror()));
+  }
+  loaded_cuda_module = reinterpret_cast<decltype(&kinevox_cuda_module)>(::dlsym(library, "kinevox_cuda_module"))();
+  try {
+    std::vector<Gpu> gpus = loaded_cuda_module->gpus();
+    if (gpus.empty()) return blocked("This machine's GPU is too old. Kinevox needs Turing (GTX 16, RTX 20) or later.");
+    return {.driver_found = true, .gpus = std::move(gpus)};
+  } catch (const c10::Error& error) {
+    return blocked(
+        fmt::format("The NVIDIA driver offers no GPU ({}). Check that nvidia-smi shows one, with driver "
+                    "580 or later, and that CUDA_VISIBLE_DEVICES does not hide it.",
+                    first_line(error.msg())));
+  }
+}
+
+// glibc hands large blocks back to the system when they are freed, so that each new activation would fault in all of
+// its pages again. That costs a third of a vocoder's time.
+void keep_freed_memory() {
+#ifdef __GLIBC__
+  ::mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  ::mallopt(M_TRIM_THRESHOLD, 128 << 20);
+#endif
+}
+
+}  // namespace
+
+const cpu::Kernels& cpu_kernels() {
+  static const cpu::Kernels* const kernels = cpu::chosen_kernels();
+  if (kernels != nullptr) return *kernels;
+  std::vector<std::string_view> names;
+  for (const cpu::Kernels* supported : cpu::supported_kernels()) names.emplace_back(supported->name);
+  throw Error({.code = ErrorCode::unavailable,
+               .cause = "KINEVOX_CPU_KERNELS names kernels that this processor cannot run.",
+               .remedy = fmt::format("Unset it, or use one of: {}.", fmt::join(names, ", "))});
+}
+
+CudaModule& cuda_module(int index) {
+  TORCH_CHECK(loaded_cuda_module != nullptr, "a GPU was used before open_device()");
+  loaded_cuda_module->select(index);
+  return *loaded_cuda_module;
+}
+
+EngineInfo engine_info() {
+  return {
+      .name = "torch", .version = TORCH_VERSION, .cpu_kernels = cpu_kernels().name, .threads = at::get_num_threads()};
+}
+
+const GpuSurvey& survey_gpus() {
+  static const GpuSurvey result = survey();
+  return result;
+}
+
+void open_device(Device device) {
+  keep_freed_memory();
+  at::internal::lazy_init_num_threads();  // Our kernels share libtorch's OpenMP threads.
+  cpu_kernels();
+  if (device == kHost) return;
+  const GpuSurvey& found = survey_gpus();
+  if (std::ranges::find(found.gpus, device, &Gpu::device) != found.gpus.end()) return;
+  std::vector<std::string> names;
+  for (const Gpu& gpu : found.gpus) names.push_back(to_string(gpu.device));
+  throw Error({.code = ErrorCode::unavailable,
+               .field = "device",
+               .cause = fmt::format("The device {} cannot be used.", to_string(device)),
+               .remedy = names.empty() ? found.obstacle + " Or use the device cpu."
+                                       : fmt::format("Use {} or cpu.", fmt::join(names, ", "))});
+}
+
+Error as_engine_error(const std::exception& exception) {
+  const auto* error = dynamic_cast<const c10::Error*>(&exception);
+  if (error == nullptr) return as_error(exception);
+  const std::string message = first_line(error->msg());
+  if (message.find("DefaultCPUAllocator") != std::string::npos) return as_error(std::bad_alloc());
+  if (message.find("out of memory") != std::string::npos || message.find("ALLOC_FAILED") != std::string::npos) {
+    return Error({.code = ErrorCode::out_of_memory,
+                  .cause = "The GPU ran out of memory.",
+                  .remedy = "Close other programs that use it, quantise to 8 bits, or use the device cpu."});
+  }
+  return as_error(std::runtime_error(message));
+}
+
+}  // namespace kinevox

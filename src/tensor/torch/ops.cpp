@@ -1,0 +1,122 @@
+#include "tensor/ops.h"
+
+#include <ATen/ops/cat.h>
+#include <ATen/ops/elu.h>
+#include <ATen/ops/empty.h>
+#include <ATen/ops/gelu.h>
+#include <ATen/ops/layer_norm.h>
+#include <ATen/ops/rms_norm.h>
+#include <ATen/ops/silu.h>
+
+#include "tensor/torch/bridge.h"
+#include "tensor/torch/cuda_module.h"
+
+namespace kinevox {
+
+Tensor reshape(const Tensor& x, const Shape& shape) { return wrap(unwrap(x).reshape(shape)); }
+
+Tensor transpose(const Tensor& x, int a, int b) { return wrap(unwrap(x).transpose(a, b)); }
+
+Tensor slice(const Tensor& x, int axis, std::int64_t begin, std::int64_t end) {
+  TORCH_CHECK(0 <= begin && begin <= end && end <= x.size(axis), "cannot slice [", begin, ", ", end, ") from axis ",
+              axis, " of ", unwrap(x).sizes());
+  return wrap(unwrap(x).slice(axis, begin, end));
+}
+
+Tensor concat(const std::vector<Tensor>& parts, int axis) {
+  if (parts.size() == 1) return parts.front();
+  std::vector<at::Tensor> values;
+  values.reserve(parts.size());
+  for (const Tensor& part : parts) values.push_back(unwrap(part));
+  return wrap(at::cat(values, axis));
+}
+
+Tensor flip(const Tensor& x, int axis) { return wrap(unwrap(x).flip(axis)); }
+
+Tensor compact(const Tensor& x) { return wrap(unwrap(x).clone(at::MemoryFormat::Contiguous)); }
+
+Tensor pad(const Tensor& x, int axis, std::int64_t before, std::int64_t after, Padding padding) {
+  const std::int64_t length = x.size(axis);
+  const auto margin = [&](std::int64_t count, bool at_end) {
+    Shape shape = x.shape();
+    shape[at::maybe_wrap_dim(axis, unwrap(x).dim())] = count;
+    if (padding == Padding::zeros) return wrap(unwrap(x).new_zeros(shape));
+    if (padding == Padding::replicate) return wrap(unwrap(x).narrow(axis, at_end ? length - 1 : 0, 1).expand(shape));
+    const std::int64_t begin = at_end ? length - 1 - count : 1;
+    return flip(slice(x, axis, begin, begin + count), axis);
+  };
+  return concat({margin(before, /*at_end=*/false), x, margin(after, /*at_end=*/true)}, axis);
+}
+
+Tensor take_rows(const Tensor& table, const Tensor& ids) {
+  const at::Tensor& rows = unwrap(table);
+  TORCH_CHECK(rows.dim() == 2 && unwrap(ids).dim() == 1 && table.device() == ids.device(),
+              "take_rows needs a matrix and a vector on one device, not ", rows.sizes(), " and ", unwrap(ids).sizes());
+  if (!rows.is_cuda() || !rows.is_contiguous() || table.dtype() == DType::f16 || ids.size(0) == 0) {
+    return wrap(rows.index_select(0, unwrap(ids)).to(at::kFloat));
+  }
+  const at::Tensor list = unwrap(ids).contiguous();
+  const at::Tensor out = at::empty({list.size(0), rows.size(1)}, rows.options().dtype(at::kFloat));
+  cuda_module(rows.get_device())
+      .run(cuda::RowsArgs{.table = rows.const_data_ptr(),
+                          .format = dense_format(rows),
+                          .rows = static_cast<int>(rows.size(0)),
+                          .width = static_cast<int>(rows.size(1)),
+                          .ids = list.const_data_ptr<int>(),
+                          .count = static_cast<int>(list.size(0)),
+                          .out = out.data_ptr<float>()});
+  return wrap(out);
+}
+
+Tensor operator+(const Tensor& a, const Tensor& b) { return wrap(unwrap(a).add(unwrap(b))); }
+Tensor operator-(const Tensor& a, const Tensor& b) { return wrap(unwrap(a).sub(unwrap(b))); }
+Tensor operator*(const Tensor& a, const Tensor& b) { return wrap(unwrap(a).mul(unwrap(b))); }
+Tensor operator/(const Tensor& a, const Tensor& b) { return wrap(unwrap(a).div(unwrap(b))); }
+Tensor operator+(const Tensor& a, float b) { return wrap(unwrap(a).add(b)); }
+Tensor operator*(const Tensor& a, float b) { return wrap(unwrap(a).mul(b)); }
+Tensor maximum(const Tensor& a, float b) { return wrap(unwrap(a).clamp_min(b)); }
+Tensor minimum(const Tensor& a, float b) { return wrap(unwrap(a).clamp_max(b)); }
+Tensor reciprocal(const Tensor& x) { return wrap(unwrap(x).reciprocal()); }
+Tensor exp(const Tensor& x) { return wrap(unwrap(x).exp()); }
+Tensor log(const Tensor& x) { return wrap(unwrap(x).log()); }
+Tensor sqrt(const Tensor& x) { return wrap(unwrap(x).sqrt()); }
+
+Tensor relu(const Tensor& x) { return wrap(unwrap(x).relu()); }
+Tensor elu(const Tensor& x) { return wrap(at::elu(unwrap(x))); }
+Tensor gelu(const Tensor& x) { return wrap(at::gelu(unwrap(x))); }
+Tensor silu(const Tensor& x) { return wrap(at::silu(unwrap(x))); }
+Tensor sigmoid(const Tensor& x) { return wrap(unwrap(x).sigmoid()); }
+Tensor tanh(const Tensor& x) { return wrap(unwrap(x).tanh()); }
+
+Tensor snake(const Tensor& x, const Tensor& frequency, const Tensor& gain) {
+  at::Tensor wave = unwrap(x).mul(unwrap(frequency)).sin_();
+  return wrap(unwrap(x).addcmul(wave.mul_(wave), unwrap(gain)));
+}
+
+Tensor sum(const Tensor& x, int axis) { return wrap(unwrap(x).sum(axis, /*keepdim=*/true)); }
+Tensor mean(const Tensor& x, int axis) { return wrap(unwrap(x).mean(axis, /*keepdim=*/true)); }
+Tensor softmax(const Tensor& x, int axis) { return wrap(unwrap(x).softmax(axis)); }
+Tensor argmin(const Tensor& x) { return wrap(unwrap(x).argmin(-1).to(at::kInt)); }
+
+Tensor layer_norm(const Tensor& x, const Tensor& weight, const Tensor& bias, float eps) {
+  return wrap(at::layer_norm(unwrap(x), {x.size(-1)}, unwrap(weight), unwrap(bias), eps));
+}
+
+Tensor rms_norm(const Tensor& x, const Tensor& weight, float eps) {
+  return wrap(at::rms_norm(unwrap(x), {x.size(-1)}, unwrap(weight), eps));
+}
+
+Tensor matmul(const Tensor& a, const Tensor& b) { return wrap(unwrap(a).matmul(unwrap(b))); }
+
+// A few passes over the input cost less than planning a convolution for each new length.
+Tensor depthwise_conv1d(const Tensor& x, const Tensor& weight, const Tensor& bias, int dilation) {
+  const at::Tensor taps = unwrap(weight).t().contiguous();
+  const std::int64_t length = x.size(0) - dilation * (taps.size(0) - 1);
+  at::Tensor out = unwrap(bias).expand({length, x.size(1)}).clone(at::MemoryFormat::Contiguous);
+  for (std::int64_t tap = 0; tap < taps.size(0); ++tap) {
+    out.addcmul_(unwrap(x).narrow(0, tap * dilation, length), taps[tap]);
+  }
+  return wrap(out);
+}
+
+}  // namespace kinevox

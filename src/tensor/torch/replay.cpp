@@ -1,0 +1,40 @@
+#include "tensor/replay.h"
+
+#include "tensor/torch/bridge.h"
+#include "tensor/torch/cuda_module.h"
+
+namespace kinevox {
+
+struct Replay::Impl {
+  Device device;
+  Step step;
+  // A graph reads and writes fixed addresses.
+  std::vector<Tensor> inputs;
+  std::vector<Tensor> outputs;
+  std::function<void()> launch;
+};
+
+Replay::Replay(Device device, Step step) : impl_(std::make_unique<Impl>(Impl{device, std::move(step)})) {}
+
+Replay::~Replay() = default;
+
+std::vector<Tensor> Replay::operator()(const std::vector<Tensor>& inputs) {
+  Impl& self = *impl_;
+  if (self.device == kHost) return self.step(inputs);
+
+  if (!self.launch) {
+    for (const Tensor& input : inputs) self.inputs.push_back(wrap(unwrap(to_device(input, self.device)).clone()));
+    self.launch = cuda_module(self.device.index).record([&self] { self.outputs = self.step(self.inputs); });
+  }
+  for (std::size_t i = 0; i < self.inputs.size(); ++i) {
+    const at::Tensor& fixed = unwrap(self.inputs[i]);
+    const at::Tensor& given = unwrap(inputs.at(i));
+    TORCH_CHECK(given.sizes() == fixed.sizes(), "a step recorded for ", fixed.sizes(), " was given ", given.sizes());
+    // CUDA stages pageable memory before it returns, so the host's tensor may go at once.
+    fixed.copy_(given, /*non_blocking=*/true);
+  }
+  self.launch();
+  return self.outputs;
+}
+
+}  // namespace kinevox

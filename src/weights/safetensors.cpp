@@ -1,0 +1,205 @@
+#include "weights/safetensors.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "base/config.h"
+#include "base/error.h"
+#include "base/files.h"
+
+namespace kinevox {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr std::uint64_t kMostHeaderBytes = 100'000'000;  // The format's own limit.
+
+struct StoredType {
+  std::string_view name;
+  std::uint64_t bytes;
+  DType dtype;
+};
+
+// A file may hold other types, as long as nothing asks for them.
+constexpr std::array<StoredType, 5> kTypes = {{{"F32", 4, DType::f32},
+                                               {"BF16", 2, DType::bf16},
+                                               {"F16", 2, DType::f16},
+                                               {"I32", 4, DType::i32},
+                                               {"U32", 4, DType::u32}}};
+
+const StoredType* find_type(std::string_view name) {
+  const auto* found = std::ranges::find(kTypes, name, &StoredType::name);
+  return found == kTypes.end() ? nullptr : found;
+}
+
+struct Entry {
+  std::string type;
+  Shape shape;
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+  std::shared_ptr<const MappedFile> file;
+  std::span<const std::byte> bytes;
+};
+
+using Entries = std::map<std::string, Entry>;
+
+bool is_list_of_counts(const Json& list) {
+  return list.is_array() && std::all_of(list.begin(), list.end(), [](const Json& count) {
+           return count.is_number_unsigned() && count.get<std::uint64_t>() < (std::uint64_t{1} << 62);
+         });
+}
+
+// Nothing if the description is malformed or contradicts itself.
+std::optional<Entry> parse_entry(const Json& description) {
+  if (!description.is_object()) return std::nullopt;
+  const auto member = [&](const char* key) { return description.value(key, Json()); };
+  const Json type = member("dtype");
+  const Json shape = member("shape");
+  const Json offsets = member("data_offsets");
+  if (!type.is_string() || !is_list_of_counts(shape) || !is_list_of_counts(offsets) || offsets.size() != 2) {
+    return std::nullopt;
+  }
+  Entry entry{.type = type, .shape = shape, .begin = offsets[0], .end = offsets[1]};
+  if (entry.end < entry.begin) return std::nullopt;
+  if (const StoredType* known = find_type(entry.type)) {
+    std::uint64_t bytes = known->bytes;
+    for (const std::int64_t size : entry.shape) {
+      if (__builtin_mul_overflow(bytes, size, &bytes)) return std::nullopt;
+    }
+    if (bytes != entry.end - entry.begin) return std::nullopt;
+  }
+  return entry;
+}
+
+Entries parse_header(std::string_view text, const std::string& file) {
+  std::set<std::string> names;
+  const auto check = [&](int depth, Json::parse_event_t event, const Json& parsed) {
+    if (depth > 3) throw bad_model_file(file, "has a damaged header");
+    if (depth == 1 && event == Json::parse_event_t::key && !names.insert(parsed.get<std::string>()).second) {
+      throw bad_model_file(file, fmt::format("lists {} twice", parsed.dump()));
+    }
+    return true;
+  };
+  const Json header = Json::parse(text, check, /*allow_exceptions=*/false);
+  if (!header.is_object()) throw bad_model_file(file, "has a damaged header");
+  Entries entries;
+  for (const auto& member : header.items()) {
+    if (member.key() == "__metadata__") continue;
+    std::optional<Entry> entry = parse_entry(member.value());
+    if (!entry) throw bad_model_file(file, fmt::format("has a damaged header entry for {}", Json(member.key()).dump()));
+    entries.emplace(member.key(), std::move(*entry));
+  }
+  return entries;
+}
+
+// The length of the data, which the tensors must tile exactly.
+std::uint64_t data_length(const Entries& entries, const std::string& file) {
+  std::vector<std::pair<std::uint64_t, std::uint64_t>> ranges;
+  for (const auto& [name, entry] : entries) ranges.emplace_back(entry.begin, entry.end);
+  std::ranges::sort(ranges);
+  std::uint64_t length = 0;
+  for (const auto& [begin, end] : ranges) {
+    if (begin != length) throw bad_model_file(file, "has a damaged header (its tensors overlap or leave gaps)");
+    length = end;
+  }
+  return length;
+}
+
+Entries map_entries(const std::filesystem::path& path) {
+  const std::string name = path.string();
+  if (!std::filesystem::is_regular_file(path)) throw bad_model_file(name, "is missing");
+  const auto file = std::make_shared<const MappedFile>(path);
+  const std::string_view all(reinterpret_cast<const char*>(file->bytes().data()), file->bytes().size());
+  if (all.starts_with("version https://git-lfs")) {
+    throw bad_model_file(name, "is a Git LFS pointer and not the weights themselves");
+  }
+  std::uint64_t header_bytes = 0;
+  if (all.size() <= sizeof(header_bytes))
+    throw bad_model_file(name, fmt::format("is cut short at {} bytes", all.size()));
+  std::memcpy(&header_bytes, all.data(), sizeof(header_bytes));
+  if (header_bytes > kMostHeaderBytes || all[sizeof(header_bytes)] != '{') {
+    throw bad_model_file(name, "is damaged or is not a safetensors file");
+  }
+  const std::uint64_t data_start = sizeof(header_bytes) + header_bytes;
+  if (data_start > all.size()) throw bad_model_file(name, "is cut short inside its header");
+
+  Entries entries = parse_header(all.substr(sizeof(header_bytes), header_bytes), name);
+  if (const std::uint64_t expected = data_start + data_length(entries, name); expected != all.size()) {
+    throw bad_model_file(name, fmt::format("is {} ({} bytes where its header describes {})",
+                                           all.size() < expected ? "cut short" : "damaged", all.size(), expected));
+  }
+  for (auto& [key, entry] : entries) {
+    entry.file = file;
+    entry.bytes = file->bytes().subspan(data_start + entry.begin, entry.end - entry.begin);
+  }
+  return entries;
+}
+
+Entries map_shards(const std::filesystem::path& index) {
+  const Config weight_map = Config::load(index)["weight_map"];
+  std::set<std::string> shards;
+  for (const std::string& tensor : weight_map.keys()) {
+    const auto shard = weight_map[tensor].as<std::string>();
+    if (shard.find_first_of("/\\") != std::string::npos) throw weight_map[tensor].unfit("which is outside its folder");
+    shards.insert(shard);
+  }
+  Entries entries;
+  for (const std::string& shard : shards) entries.merge(map_entries(index.parent_path() / shard));
+  return entries;
+}
+
+class Safetensors : public WeightSource {
+ public:
+  Safetensors(std::string file, Entries entries) : file_(std::move(file)), entries_(std::move(entries)) {}
+
+  std::string file() const override { return file_; }
+
+  std::vector<std::string> names() const override {
+    std::vector<std::string> names;
+    for (const auto& [name, entry] : entries_) names.push_back(name);
+    return names;
+  }
+
+  std::optional<Shape> shape(const std::string& name) const override {
+    const auto found = entries_.find(name);
+    return found == entries_.end() ? std::nullopt : std::optional(found->second.shape);
+  }
+
+  Tensor read(const std::string& name) const override {
+    const Entry& entry = entries_.at(name);
+    const StoredType* type = find_type(entry.type);
+    if (type == nullptr) {
+      throw bad_model_file(file_,
+                           fmt::format("holds {} as {}, which Kinevox does not read", name, Json(entry.type).dump()));
+    }
+    const std::shared_ptr<const void> mapped(
+        entry.bytes.data(), [file = entry.file, bytes = entry.bytes](const void*) { file->release(bytes); });
+    if (reinterpret_cast<std::uintptr_t>(mapped.get()) % type->bytes == 0) {
+      return borrow(mapped.get(), type->dtype, entry.shape, mapped);
+    }
+    const auto aligned = std::make_shared<const std::vector<std::byte>>(entry.bytes.begin(), entry.bytes.end());
+    return borrow(aligned->data(), type->dtype, entry.shape, aligned);
+  }
+
+ private:
+  std::string file_;
+  Entries entries_;
+};
+
+}  // namespace
+
+std::shared_ptr<const WeightSource> open_safetensors(const std::filesystem::path& file) {
+  const std::filesystem::path index = file.string() + ".index.json";
+  if (!std::filesystem::exists(file) && std::filesystem::exists(index)) {
+    return std::make_shared<Safetensors>(index.string(), map_shards(index));
+  }
+  return std::make_shared<Safetensors>(file.string(), map_entries(file));
+}
+
+}  // namespace kinevox
