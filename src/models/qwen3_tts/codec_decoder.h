@@ -35,7 +35,7 @@ class CodecDecoder {
     Vocoder::State vocoder_;
   };
 
-  // `checkpoint` is the root of the speech tokenizer's model.safetensors.
+  // `checkpoint` is the root of the speech tokenizer's model.safetensors, with no quantisation.
   CodecDecoder(const Weights& checkpoint, const CodecConfig& c);
 
   // A stream that has already been through `reference`, which takes a small part of the time of decoding it.

@@ -40,7 +40,7 @@ class ResidualQuantizer {
 
 class CodecEncoder {
  public:
-  // `checkpoint` is the root of the speech tokenizer's model.safetensors.
+  // `checkpoint` is the root of the speech tokenizer's model.safetensors, with no quantisation.
   CodecEncoder(const Weights& checkpoint, const CodecConfig& c);
 
   // Samples [count, 1] on the device, at least one, to ⌈count / frame_samples⌉ frames.

@@ -59,7 +59,7 @@ class SpeakerEncoder {
   TimeDelay gather_;
   AttentivePooling pooling_;
   Conv1d out_;
-  int min_samples_ = 0;
+  int min_hops_ = 2;  // What the spectrogram itself needs, or a layer if that is more.
 };
 
 }  // namespace kinevox::qwen3_tts
