@@ -22,3 +22,5 @@ endforeach()
 
 enable_testing()
 add_subdirectory(tests)
+add_subdirectory(bench)
+add_subdirectory(eval)

@@ -1,0 +1,7 @@
+find_package(OpenMP REQUIRED)
+
+add_executable(bench-bandwidth bandwidth.cpp)
+target_link_libraries(bench-bandwidth PRIVATE kinevox_base kinevox_cpu_kernels OpenMP::OpenMP_CXX)
+
+add_executable(bench-frames frames.cpp)
+target_link_libraries(bench-frames PRIVATE kinevox_qwen3_tts kinevox_engine_torch)

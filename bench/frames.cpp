@@ -1,0 +1,55 @@
+// Times the frames of a Qwen3-TTS model, as `say` makes them, and prints JSON.
+//
+// usage: bench-frames FOLDER DEVICE QUANTIZE PROMPT_LENGTH FRAMES TEMPERATURE
+// The prompt is the codec embeddings of ids 0, 1, 2 and so on, and no text is queued.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <chrono>
+#include <numeric>
+
+#include "models/qwen3_tts/frame_generator.h"
+#include "tensor/engine.h"
+#include "weights/safetensors.h"
+
+namespace kinevox::qwen3_tts {
+namespace {
+
+void run(const std::vector<std::string>& arguments) {
+  const std::filesystem::path folder = arguments.at(0);
+  const Device device = parse_device(arguments.at(1)).value();
+  open_device(device);
+  const ModelConfig config = parse_model_config(Config::load(folder / "config.json"));
+  const Weights weights(open_safetensors(folder / "model.safetensors"), device);
+  const Talker talker(weights.with(parse_quantization(arguments.at(2))), config);
+
+  std::vector<int> ids(std::stoi(arguments.at(3)));
+  std::iota(ids.begin(), ids.end(), 0);
+  GenerationConfig generation{.max_tokens = std::stoi(arguments.at(4))};
+  generation.talker.temperature = generation.predictor.temperature = std::stof(arguments.at(5));
+  const Prompt prompt{.prefill = talker.embed_codec(ids), .queue = zeros({1, config.talker.attention.width}, device)};
+  FrameGenerator generator(talker, prompt, generation, Random(0));
+
+  std::vector<Frame> frames;
+  std::vector<double> times;
+  while (std::ssize(frames) < generation.max_tokens) {
+    const auto start = std::chrono::steady_clock::now();
+    frames.push_back(generator.next().value());
+    times.push_back(std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
+  }
+  std::ranges::sort(times);
+  fmt::print("{{\"milliseconds\": {}, \"frames\": {}}}\n", times[times.size() / 2], frames);
+}
+
+}  // namespace
+}  // namespace kinevox::qwen3_tts
+
+int main(int argc, char** argv) {
+  try {
+    kinevox::qwen3_tts::run({argv + 1, argv + argc});
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "{}\n", error.what());
+    return 1;
+  }
+}

@@ -1,0 +1,1 @@
+"""Checks against the reference implementations on real weights and at real size."""
