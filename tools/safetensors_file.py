@@ -38,7 +38,8 @@ def from_bf16(bits: npt.NDArray[np.uint16]) -> Floats:
 def write_safetensors(path: Path, entries: list[Entry], data: Iterable[Array] | None, writer: str = "pt") -> None:
     """`data` gives the entries' bytes in order. With none, the file is sparse and reads as zeros.
 
-    PyTorch's writer aligns the data. MLX's does not, so for `writer="mlx"` it starts at an odd offset.
+    PyTorch's writer aligns the data. MLX's does not, so for `writer="mlx"` it starts at an odd offset, unless the
+    file is sparse: reading that is meant to cost nothing, and an unaligned tensor has to be copied.
     """
     header: dict[str, object] = {"__metadata__": {"format": writer}}
     end = 0
@@ -46,7 +47,7 @@ def write_safetensors(path: Path, entries: list[Entry], data: Iterable[Array] | 
         header[entry.name] = {"dtype": entry.dtype, "shape": entry.shape, "data_offsets": [end, end + entry.size]}
         end += entry.size
     text = json.dumps(header, separators=(",", ":")).encode()
-    text += b" " * (-len(text) % 8 + (writer == "mlx"))
+    text += b" " * (-len(text) % 8 + (writer == "mlx" and data is not None))
     size = 8 + len(text) + end
     with path.open("wb") as file:
         file.write(len(text).to_bytes(8, "little") + text)

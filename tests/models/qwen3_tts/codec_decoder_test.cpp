@@ -15,7 +15,8 @@ class CodecDecoding : public OnEachDevice {
   // Decodes these frames, and compares the samples with the same part of the whole.
   testing::AssertionResult continues(CodecDecoder::State& state, int begin, int end) const {
     const Tensor expected = slice(parts_["decoder/samples"], 0, begin * 1920, end * 1920);
-    return is_close(decoder_(frames(begin, end), state), expected, kTolerance) << " in frames " << begin << " to " << end;
+    return is_close(decoder_(frames(begin, end), state), expected, kTolerance)
+           << " in frames " << begin << " to " << end;
   }
 
   TestModel model_{"qwen3-tts", device_};

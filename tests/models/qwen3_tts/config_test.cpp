@@ -55,7 +55,9 @@ TEST(Qwen3TtsConfig, OnlyTheLargerModelsWithoutCloningFollowInstructions) {
 
 TEST(Qwen3TtsConfig, AnUnknownSpeakerOrLanguageListsTheKnownOnes) {
   const ModelConfig config = published_model("0.6b-customvoice");
-  const auto refusal = [](const std::function<void()>& action) { return error_from(ErrorCode::invalid_request, action); };
+  const auto refusal = [](const std::function<void()>& action) {
+    return error_from(ErrorCode::invalid_request, action);
+  };
   EXPECT_EQ(find_speaker(config, "Uncle_Fu").id, 3010);
   EXPECT_EQ(find_language(config, "KOREAN"), 2064);
   EXPECT_TRUE(says(refusal([&] { find_speaker(config, "bob"); }), "aiden, dylan, eric"));

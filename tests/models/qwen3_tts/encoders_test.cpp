@@ -48,7 +48,8 @@ TEST_P(Encoders, CodecEncoderMatchesFromLessThanAFrameToPastItsNominalWindow) {
 
 TEST_P(Encoders, CodecEncoderPassesOverEntriesThatWereNeverUsed) {
   const TestModel model("qwen3-tts", device_);
-  EXPECT_EQ(CodecEncoder(model.codec_weights, model.codec_config)(recording_), to_frames(parts_["unused_entries/codes"]));
+  EXPECT_EQ(CodecEncoder(model.codec_weights, model.codec_config)(recording_),
+            to_frames(parts_["unused_entries/codes"]));
 }
 
 }  // namespace

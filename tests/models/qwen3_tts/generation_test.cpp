@@ -32,7 +32,8 @@ Case up_to(int max_tokens, Case c) {
   return c;
 }
 
-Case cloned(const std::string& name, const std::string& model = "qwen3-tts", TextLayout layout = TextLayout::streaming) {
+Case cloned(const std::string& name, const std::string& model = "qwen3-tts",
+            TextLayout layout = TextLayout::streaming) {
   return {.name = name, .model = model, .x_vector = true, .reference = Case::recorded, .layout = layout};
 }
 
@@ -54,7 +55,8 @@ struct Utterance {
 // A checkpoint with NaN in one tensor.
 class Spoiled : public WeightSource {
  public:
-  Spoiled(const std::filesystem::path& file, std::string name) : source_(open_safetensors(file)), name_(std::move(name)) {}
+  Spoiled(const std::filesystem::path& file, std::string name)
+      : source_(open_safetensors(file)), name_(std::move(name)) {}
 
   std::string file() const override { return source_->file(); }
   std::vector<std::string> names() const override { return source_->names(); }
@@ -134,7 +136,8 @@ TEST_P(Generation, BaseWithNoReference) { expect_prompt_and_frames(up_to(50, {.n
 
 TEST_P(Generation, CloningFromASpeakerVector) {
   expect_prompt_and_frames(up_to(50, {.name = "x_vector", .x_vector = true}));
-  expect_prompt_and_frames({.name = "x_vector_whole", .language = "English", .x_vector = true, .layout = TextLayout::whole});
+  expect_prompt_and_frames(
+      {.name = "x_vector_whole", .language = "English", .x_vector = true, .layout = TextLayout::whole});
 }
 
 TEST_P(Generation, CloningInContext) {
@@ -175,9 +178,10 @@ TEST_P(Generation, APromptOfSeveralChunks) {
 
 TEST_P(Generation, WaveformsMatchThoseOfThePublicMethods) {
   const Fixture speech("qwen3_tts/speech", device_);
-  for (const Case& c : {up_to(50, {.name = "x_vector", .x_vector = true}), cloned("icl_equal_text"),
-                        cloned("mlx_4bit", "qwen3-tts-mlx-4bit"), preset("preset", "ryan", "auto"),
-                        preset("preset_instructed", "vivian", "french", /*instructed=*/true), designed("design", "german")}) {
+  for (const Case& c :
+       {up_to(50, {.name = "x_vector", .x_vector = true}), cloned("icl_equal_text"),
+        cloned("mlx_4bit", "qwen3-tts-mlx-4bit"), preset("preset", "ryan", "auto"),
+        preset("preset_instructed", "vivian", "french", /*instructed=*/true), designed("design", "german")}) {
     const TestModel model(c.model, device_);
     const Talker talker(model.weights, model.config);
     const PromptSpec spec = spec_of(c, model, talker);
@@ -206,7 +210,8 @@ TEST_P(Generation, TheLastTokenOfALimitGivesNoFrameButTellsWhetherItWasTheStop) 
 TEST_P(Generation, SamplingWithThePublishedSettings) { expect_sampled_frames("published", {}); }
 
 TEST_P(Generation, SamplingWithTopK) {
-  expect_sampled_frames("top_k", {.talker = {.temperature = 1.3F, .top_k = 5}, .predictor = {.temperature = 0.6F, .top_k = 8}});
+  expect_sampled_frames("top_k",
+                        {.talker = {.temperature = 1.3F, .top_k = 5}, .predictor = {.temperature = 0.6F, .top_k = 8}});
   expect_sampled_frames("greedy_talker", {.talker = kGreedy, .predictor = {.temperature = 0.9F, .top_k = 3}});
 }
 

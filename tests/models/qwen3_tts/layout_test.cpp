@@ -36,14 +36,13 @@ class Recorder : public WeightSource {
 };
 
 TEST(Qwen3TtsLayout, EveryTensorOfEachPublishedModelIsRead) {
-  const std::vector<std::pair<std::string, Quantization>> models = {
-      {"0.6b", Quantization::none},
-      {"1.7b", Quantization::none},
-      {"0.6b-customvoice", Quantization::none},
-      {"1.7b-customvoice", Quantization::none},
-      {"1.7b-voicedesign", Quantization::none},
-      {"mlx-8bit", Quantization::eight_bits},
-      {"mlx-4bit", Quantization::four_bits}};
+  const std::vector<std::pair<std::string, Quantization>> models = {{"0.6b", Quantization::none},
+                                                                    {"1.7b", Quantization::none},
+                                                                    {"0.6b-customvoice", Quantization::none},
+                                                                    {"1.7b-customvoice", Quantization::none},
+                                                                    {"1.7b-voicedesign", Quantization::none},
+                                                                    {"mlx-8bit", Quantization::eight_bits},
+                                                                    {"mlx-4bit", Quantization::four_bits}};
   for (const auto& [name, stored] : models) {
     SCOPED_TRACE(name);
     const TestModel model("hollow/qwen3-tts-" + name, kHost);

@@ -33,7 +33,8 @@ class Transformers : public OnEachDevice {
   Tensor predictor_logits(const Talker& talker) const {
     const std::vector<Frame> frame = to_frames(parts_["predictor/codes"]);
     KvCache cache = talker.predictor().make_cache();
-    Tensor x = concat({slice(parts_["talker/input"], 0, 0, 1), talker.embed_codec(codes_of_group(frame, 0, device_))}, 0);
+    Tensor x =
+        concat({slice(parts_["talker/input"], 0, 0, 1), talker.embed_codec(codes_of_group(frame, 0, device_))}, 0);
     std::vector<Tensor> logits;
     for (int group = 1; group < 16; ++group) {
       logits.push_back(talker.predictor().logits(group, x, cache));
