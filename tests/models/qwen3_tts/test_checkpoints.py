@@ -7,7 +7,7 @@ import pytest
 
 from tools.qwen3_tts.checkpoint import REAL_SIZE, write_checkpoint
 
-# Of each published file: how many tensors it has, their bytes, and the SHA-256 of its sorted lines "name\tdtype\tshape".
+# Of each published file: its count of tensors, their bytes, and the SHA-256 of its sorted lines "name\tdtype\tshape".
 # The lines of VoiceDesign and of the codec are those of the files' headers. The others were derived from them, and
 # agree with the published sizes and index files.
 PUBLISHED = {
