@@ -1,9 +1,11 @@
 // Text to the phoneme ids of a Piper voice.
 #pragma once
 
+#include <deque>
 #include <filesystem>
 #include <functional>
 #include <map>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -34,8 +36,9 @@ class Phonemizer {
  private:
   using Phonemes = std::vector<std::string>;
 
-  std::vector<Phonemes> phonemes_of(std::string_view text) const;
-  std::vector<int> ids_of(const Phonemes& phonemes) const;
+  Phonemes letters_of(std::string_view text) const;
+  std::vector<Phonemes> phonemes_of(std::string_view text, std::deque<std::string>& blocks) const;
+  std::vector<int> ids_of(std::span<const std::string> phonemes) const;
 
   std::string espeak_voice_;  // Empty if the voice reads letters.
   std::map<std::string, std::vector<int>> ids_;

@@ -1,5 +1,5 @@
-// Cutting text into parts that a speech model can say in one pass. Nothing but white space is ever dropped, and the time
-// is linear in the text.
+// Cutting text into parts that a speech model can say in one pass. Nothing but white space is ever dropped, and the
+// time is linear in the text.
 #pragma once
 
 #include <cstddef>

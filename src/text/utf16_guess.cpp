@@ -55,7 +55,8 @@ class EverydayCharacters {
 bool is_cjk_punctuation_or_kana(char16_t c) { return c >> 8 == 0x30 || (c > 0xFF00 && c < 0xFFA0); }
 bool is_general_punctuation(char16_t c) { return c >= 0x2010 && c <= 0x2026; }
 
-// Zero if `sample` is not believable in this order and with these everyday characters, and otherwise higher the more so.
+// Zero if `sample` is not believable in this order and with these everyday characters, and otherwise higher the more
+// so.
 std::size_t believability(std::string_view sample, std::endian order, const EverydayCharacters& everyday) {
   const std::size_t count = sample.size() / 2;
   std::size_t usual = 0;

@@ -1,0 +1,94 @@
+#include "media/ffmpeg.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <stdexcept>
+#include <tuple>
+#include <utility>
+
+#include "base/error.h"
+#include "base/files.h"
+
+namespace kinevox {
+namespace {
+
+constexpr int kBufferBytes = 64 << 10;
+
+// A file opened for appending claims to seek, and then writes at its end all the same.
+std::int64_t seekable_position(int fd) {
+  struct stat status {};
+  if (::fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || (::fcntl(fd, F_GETFL) & O_APPEND) != 0) return -1;
+  return ::lseek(fd, 0, SEEK_CUR);
+}
+
+}  // namespace
+
+int check_av(int result, std::string_view action) {
+  if (result >= 0) return result;
+  if (result == AVERROR(ENOMEM)) throw std::bad_alloc{};
+  std::array<char, AV_ERROR_MAX_STRING_SIZE> reason{};
+  av_strerror(result, reason.data(), reason.size());
+  throw std::runtime_error(fmt::format("FFmpeg could not {}: {}.", action, reason.data()));
+}
+
+DescriptorIo::DescriptorIo(int fd, Mode mode, std::string name)
+    : fd_(fd), name_(std::move(name)), origin_(seekable_position(fd)) {
+  av_log_set_level(AV_LOG_QUIET);  // Whatever matters becomes an Error.
+  const auto on_read = [](void* self, std::uint8_t* data, int size) {
+    return static_cast<DescriptorIo*>(self)->read(data, size);
+  };
+  const auto on_write = [](void* self, auto* data, int size) {  // `data` is const from FFmpeg 7 on.
+    return static_cast<DescriptorIo*>(self)->write(data, size);
+  };
+  const auto on_seek = [](void* self, std::int64_t offset, int whence) {
+    return static_cast<DescriptorIo*>(self)->seek(offset, whence);
+  };
+  std::unique_ptr<void, decltype(&av_free)> buffer(allocated(av_malloc(kBufferBytes)), av_free);
+  context_.reset(
+      allocated(avio_alloc_context(static_cast<unsigned char*>(buffer.get()), kBufferBytes, mode == Mode::write, this,
+                                   on_read, on_write, seekable() ? +on_seek : nullptr)));
+  std::ignore = buffer.release();
+}
+
+void DescriptorIo::FreeContext::operator()(AVIOContext* context) const noexcept {
+  av_free(context->buffer);
+  avio_context_free(&context);
+}
+
+void DescriptorIo::rethrow() const {
+  if (failure_) std::rethrow_exception(failure_);
+}
+
+int DescriptorIo::read(std::uint8_t* data, int size) {
+  ssize_t count = 0;
+  while ((count = ::read(fd_, data, size)) < 0 && errno == EINTR) continue;
+  if (count >= 0) return count == 0 ? AVERROR_EOF : static_cast<int>(count);
+  failure_ = std::make_exception_ptr(io_error("read", name_));
+  return AVERROR(EIO);
+}
+
+int DescriptorIo::write(const std::uint8_t* data, int size) {
+  try {
+    write_all(fd_, {reinterpret_cast<const char*>(data), static_cast<std::size_t>(size)}, name_);
+    return size;
+  } catch (...) {
+    failure_ = std::current_exception();
+    return AVERROR(EIO);
+  }
+}
+
+std::int64_t DescriptorIo::seek(std::int64_t offset, int whence) const {
+  if (whence == AVSEEK_SIZE) {
+    struct stat status {};
+    return ::fstat(fd_, &status) == 0 ? status.st_size - origin_ : AVERROR(errno);
+  }
+  const std::int64_t position = ::lseek(fd_, whence == SEEK_SET ? origin_ + offset : offset, whence);
+  return position < 0 ? AVERROR(errno) : position - origin_;
+}
+
+}  // namespace kinevox
