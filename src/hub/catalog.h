@@ -33,6 +33,10 @@ inline constexpr std::string_view kStarterVoice = "en_US-ljspeech-medium";
 inline constexpr std::string_view kMainModel = "qwen3-tts";
 inline constexpr std::string_view kSharedCodec = "qwen3-tts-codec";
 
+inline constexpr std::string_view kVoiceRepository = "rhasspy/piper-voices";
+inline constexpr std::string_view kVoiceRevision = "787e2bde51f316fdd6727dbe37b765f37c766413";
+inline constexpr std::array<std::string_view, 4> kVoiceQualities = {"x_low", "low", "medium", "high"};
+
 // The speakers of the official CustomVoice models.
 inline constexpr std::array<std::string_view, 9> kPresetVoices = {"aiden",  "dylan", "eric",     "ono_anna", "ryan",
                                                                   "serena", "sohee", "uncle_fu", "vivian"};
@@ -43,8 +47,8 @@ std::span<const CatalogEntry> catalog();
 // A Qwen3-TTS entry by alias or hub id, or a listed voice by name, in any case. Null if there is none.
 const CatalogEntry* find_in_catalog(std::string_view name);
 
-// Whether `name` is meant as a Piper voice: an .onnx file, or a name that starts with a language, as in
-// "en_GB-cori-high". It need not exist.
+// Whether `name` is meant as a Piper voice: an .onnx file, or a name that starts with a locale or ends with a
+// quality, as "en_GB-cori-high" does. It need not exist.
 bool is_piper_voice(std::string_view name);
 
 }  // namespace kinevox

@@ -6,12 +6,13 @@
 
 namespace kinevox {
 
-// Over all the files of one model. `done` reaches `total` once, when the last of them is checked and in place.
+// Over all the files that one model still lacks.
 struct DownloadProgress {
   std::string name;
+  std::int64_t total = 0;
   std::int64_t done = 0;      // Bytes on disk, with those of an earlier run.
-  std::int64_t total = 0;     //
-  std::int64_t received = 0;  // Bytes that have crossed the network.
+  std::int64_t received = 0;  // Bytes that have crossed the network in this one.
+  bool finished = false;      // Every file is checked and in place.
 };
 
 // What a caller hears while a model is fetched. An exception from either stops the download, which can be resumed.

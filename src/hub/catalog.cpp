@@ -1,0 +1,103 @@
+#include "hub/catalog.h"
+
+#include <algorithm>
+#include <string>
+
+#include "hub/wording.h"
+
+namespace kinevox {
+namespace {
+
+using enum ModelKind::Variant;
+
+constexpr std::int64_t kCodecBytes = 682'296'000;
+constexpr std::int64_t kBesideWeights = kCodecBytes + 4'461'000;  // With the tokenizer and the configs.
+
+constexpr std::array<CatalogEntry, 11> kCatalog = {{
+    {kStarterVoice, kVoiceRepository, kVoiceRevision, {piper}, 63'536'351, "Starter voice: US English, female"},
+    {"en_US-john-medium", kVoiceRepository, kVoiceRevision, {piper}, 63'536'344, "Piper voice: US English, male"},
+    {"en_GB-cori-high", kVoiceRepository, kVoiceRevision, {piper}, 114'224'315, "Piper voice: UK English, female"},
+    {kMainModel,
+     "Qwen/Qwen3-TTS-12Hz-0.6B-CustomVoice",
+     "",
+     {custom_voice, true},
+     1'811'626'576 + kBesideWeights,
+     "Preset voices in ten languages (0.6B)"},
+    {"qwen3-tts-0.6b-base",
+     "Qwen/Qwen3-TTS-12Hz-0.6B-Base",
+     "5d83992436eae1d760afd27aff78a71d676296fc",
+     {base, true},
+     1'829'344'272 + kBesideWeights,
+     "Clones a voice"},
+    {"qwen3-tts-1.7b-customvoice",
+     "Qwen/Qwen3-TTS-12Hz-1.7B-CustomVoice",
+     "",
+     {custom_voice},
+     3'833'402'552 + kBesideWeights,
+     "Preset voices that follow instructions"},
+    {"qwen3-tts-1.7b-base",
+     "Qwen/Qwen3-TTS-12Hz-1.7B-Base",
+     "fd4b254389122332181a7c3db7f27e918eec64e3",
+     {base},
+     3'857'413'744 + kBesideWeights,
+     "Clones a voice"},
+    {"qwen3-tts-1.7b-voicedesign",
+     "Qwen/Qwen3-TTS-12Hz-1.7B-VoiceDesign",
+     "5ecdb67327fd37bb2e042aab12ff7391903235d3",
+     {voice_design},
+     3'833'402'552 + kBesideWeights,
+     "Makes a voice from a description"},
+    {"qwen3-tts-mlx-8bit",
+     "aufklarer/Qwen3-TTS-12Hz-1.7B-Base-MLX-8bit",
+     "87d008f1e1a20d265bee01c7ccb0a78f5b8d1132",
+     {base},
+     2'417'320'525 + kBesideWeights,
+     "1.7B Base, stored in 8 bits"},
+    // Smaller than 0.6B Base, but last: 4 bits cost enough quality that nobody should get them unasked.
+    {"qwen3-tts-mlx-4bit",
+     "mlx-community/Qwen3-TTS-12Hz-1.7B-Base-4bit",
+     "37e955a1deb861c088ae5f3a67043185f3d1a60c",
+     {base},
+     1'649'000'000 + kBesideWeights,
+     "1.7B Base, stored in 4 bits"},
+    {kSharedCodec, "Qwen/Qwen3-TTS-Tokenizer-12Hz", "", {codec}, kCodecBytes, "For Qwen3-TTS models without a codec"},
+}};
+
+// "en_US", "en-us-amy".
+bool starts_with_locale(std::string_view name) {
+  const auto is_letter = [](char c) { return c >= 'a' && c <= 'z'; };
+  const std::size_t cut = name.find_first_of("_-");
+  if ((cut != 2 && cut != 3) || name.size() < cut + 3) return false;
+  return std::ranges::all_of(name.substr(0, cut), is_letter) &&
+         std::ranges::all_of(name.substr(cut + 1, 2), is_letter) &&
+         (name.size() == cut + 3 || !is_letter(name[cut + 3]));
+}
+
+}  // namespace
+
+std::string_view to_string(ModelKind::Variant variant) {
+  constexpr std::array kNames = {"piper", "base", "custom_voice", "voice_design", "codec"};
+  return kNames.at(static_cast<std::size_t>(variant));
+}
+
+std::span<const CatalogEntry> catalog() { return kCatalog; }
+
+const CatalogEntry* find_in_catalog(std::string_view name) {
+  std::string wanted = lower_case(name);
+  if (wanted == "qwen3-tts-0.6b-customvoice") wanted = kMainModel;
+  const auto* found = std::ranges::find_if(kCatalog, [&](const CatalogEntry& entry) {
+    return wanted == lower_case(entry.name) || (entry.kind.variant != piper && wanted == lower_case(entry.repository));
+  });
+  return found == kCatalog.end() ? nullptr : found;
+}
+
+bool is_piper_voice(std::string_view name) {
+  const std::string lower = lower_case(name);
+  if (lower.ends_with(".onnx") || lower.ends_with(".onnx.json")) return true;
+  if (lower.find('/') != std::string::npos) return false;
+  return starts_with_locale(lower) || std::ranges::any_of(kVoiceQualities, [&](std::string_view quality) {
+           return lower.ends_with("-" + std::string(quality));
+         });
+}
+
+}  // namespace kinevox

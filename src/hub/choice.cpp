@@ -1,0 +1,62 @@
+#include "hub/choice.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "base/error.h"
+#include "hub/wording.h"
+
+namespace kinevox {
+namespace {
+
+using enum ModelKind::Variant;
+
+bool fits(const SpeechNeeds& needs, ModelKind kind) {
+  if (needs.cloning) return kind.variant == base;
+  if (needs.voice) return kind.variant == custom_voice && !(needs.instruct && kind.small);
+  if (needs.instruct) return kind.variant == voice_design;
+  return kind.variant == custom_voice || kind.variant == base;
+}
+
+void check_preset(const std::string& voice) {
+  if (std::ranges::find(kPresetVoices, lower_case(voice)) != kPresetVoices.end()) return;
+  std::vector<std::string> names(kPresetVoices.begin(), kPresetVoices.end());
+  for (const CatalogEntry& entry : catalog()) {
+    if (entry.kind.variant == piper) names.emplace_back(entry.name);
+  }
+  throw Error({.code = ErrorCode::invalid_request,
+               .field = "voice",
+               .cause = fmt::format("There is no voice called '{}'.", printable(voice)),
+               .remedy = fmt::format("{}Use a Piper voice from `kinevox list --voices`, or a preset of Qwen3-TTS: {}.",
+                                     suggest(voice, names), fmt::join(kPresetVoices, ", "))});
+}
+
+}  // namespace
+
+ModelChoice choose_model(const SpeechNeeds& needs, std::span<const ListedModel> models) {
+  if (needs.voice && is_piper_voice(*needs.voice)) return {.name = *needs.voice};
+
+  // A preset speaker sounds the same in every run, and a Base model left to itself does not.
+  for (const ModelKind::Variant variant : {custom_voice, base, voice_design}) {
+    for (const ListedModel& model : models) {
+      if (model.state == ListedModel::State::ready && model.kind.variant == variant && fits(needs, model.kind)) {
+        return {.name = model.name};
+      }
+    }
+  }
+
+  if (!needs.voice && !needs.cloning && !needs.instruct && !needs.qwen3_tts) {
+    return {.name = std::string(kStarterVoice),
+            .note = fmt::format("Using the starter voice. For the better model, run `kinevox pull {}` ({}).",
+                                kMainModel, format_bytes(find_in_catalog(kMainModel)->bytes))};
+  }
+  if (needs.voice && !needs.cloning) check_preset(*needs.voice);
+  const auto entry = std::ranges::find_if(catalog(), [&](const CatalogEntry& e) { return fits(needs, e.kind); });
+  return {.name = std::string(entry->name),
+          .note = fmt::format("This request needs {} ({}), which is not on disk yet.", entry->name,
+                              format_bytes(entry->bytes))};
+}
+
+}  // namespace kinevox

@@ -1,0 +1,175 @@
+#include "hub/http.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+#include <utility>
+
+#include "base/error.h"
+
+namespace kinevox {
+namespace {
+
+using Failure = HttpResponse::Failure;
+
+constexpr int kMostRedirects = 10;
+constexpr int kRetries = 5;
+constexpr std::int64_t kLongestWait = 310;                     // The hub counts requests in windows of five minutes.
+constexpr std::int64_t kLongestRange = std::int64_t{1} << 30;  // Its storage refuses to send a huge file in one.
+
+Error failed(std::string cause, std::string remedy) {
+  return Error({.code = ErrorCode::download_failed, .cause = std::move(cause), .remedy = std::move(remedy)});
+}
+
+Error network_error(const HttpResponse& response) {
+  if (response.failure == Failure::certificate) {
+    return failed(fmt::format("Cannot verify the certificate of {} ({}).", response.origin, response.reason),
+                  "If your network has a certificate authority of its own, set SSL_CERT_FILE to its file.");
+  }
+  if (response.status == 0) {
+    return failed(fmt::format("Cannot reach {} ({}).", response.origin, response.reason),
+                  "Check the network, any proxy and HF_ENDPOINT, or use a model that `kinevox list` shows as ready.");
+  }
+  return failed(fmt::format("The download from {} keeps breaking off ({}).", response.origin, response.reason),
+                "Run the command again to go on from where it stopped.");
+}
+
+Error wrong_bytes(const HttpResponse& response) {
+  return failed(fmt::format("{} sent other bytes than were asked for.", response.origin),
+                "Check any proxy or mirror on the way, and try again.");
+}
+
+std::string escape(std::string_view path) {
+  std::string escaped;
+  for (const unsigned char c : path) {
+    const bool plain = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '-' && c <= '9') || c == '_';
+    escaped += plain ? std::string(1, static_cast<char>(c)) : fmt::format("%{:02X}", c);
+  }
+  return escaped;
+}
+
+bool may_pass(const HttpResponse& response) {
+  if (response.failure != Failure::none) return response.failure != Failure::certificate;
+  const long status = response.status;
+  return status == 408 || status == 429 || status == 500 || (status >= 502 && status <= 504);
+}
+
+std::optional<std::int64_t> number_after(std::string_view text, std::string_view key) {
+  const std::size_t at = text.find(key);
+  return at == std::string_view::npos ? std::nullopt : leading_number(text.substr(at + key.size()));
+}
+
+// Where in the file the body of a success starts.
+std::int64_t body_offset(const HttpResponse& response, std::int64_t have, std::int64_t size) {
+  if (response.status == 206) {
+    const std::string range = response.header("content-range");
+    if (number_after(range, "bytes ") == have && number_after(range, "/").value_or(size) == size) return have;
+  } else if (leading_number(response.header("content-length")).value_or(size) == size) {
+    return 0;
+  }
+  throw wrong_bytes(response);
+}
+
+}  // namespace
+
+std::int64_t requested_wait(const HttpResponse& response) {
+  const std::string limit = response.header("ratelimit");  // Such as: "api";r=0;t=55
+  auto seconds = number_after(limit, "r=") == 0 ? number_after(limit, "t=") : std::nullopt;
+  if (!seconds) seconds = leading_number(response.header("retry-after"));
+  return seconds ? std::min<std::int64_t>(*seconds, 1'000'000) + 1 : 0;
+}
+
+HttpResponse HttpClient::head(const std::string& path) {
+  return retry([&] { return follow(path, {.head = true}); });
+}
+
+HttpResponse HttpClient::peek(const std::string& path) { return follow(path, {}); }
+
+HttpResponse HttpClient::download(const std::string& path, std::int64_t size, Destination destination) {
+  std::int64_t& have = destination.have;
+  std::int64_t furthest = have;  // A server that ignores ranges and always breaks off must not keep us for ever.
+  const auto advanced = [&] { return std::exchange(furthest, std::max(furthest, have)) < have; };
+
+  const auto attempt = [&] {
+    bool begun = false;
+    const auto receive = [&](const HttpResponse& response, std::string_view bytes) {
+      if (!std::exchange(begun, true) && body_offset(response, have, size) != have) {
+        destination.clear();
+        have = 0;
+      }
+      if (std::ssize(bytes) > size - have) throw wrong_bytes(response);
+      destination.append(bytes);
+      have += std::ssize(bytes);
+    };
+    const std::string range = fmt::format("Range: bytes={}-{}", have, have + std::min(size - have, kLongestRange) - 1);
+    HttpResponse response = follow(path, {.headers = {range}, .receive = receive});
+    const bool whole = response.status == 206 ? begun : have == size;
+    if (response.succeeded() && response.failure == Failure::none && !whole) {
+      response.failure = Failure::broken;
+      response.reason = "it ended early";
+    }
+    return have == size ? HttpResponse{.status = 200} : response;
+  };
+
+  HttpResponse response{.status = 200};
+  while (have < size && response.succeeded()) response = retry(attempt, advanced);
+  return response;
+}
+
+// Starts at the hub each time, since the signed addresses that it redirects to expire.
+HttpResponse HttpClient::follow(const std::string& path, HttpRequest request) {
+  if (!connection_) connection_ = std::make_unique<Connection>(settings_);
+  request.url = fmt::format("{}/{}", settings_.endpoint, escape(path));
+  const std::optional<std::string> hub = origin_of(request.url);
+  if (!hub) {
+    throw Error({.code = ErrorCode::invalid_request,
+                 .cause = "HF_ENDPOINT is not an HTTP or HTTPS address.",
+                 .remedy = "Set it to one such as https://huggingface.co, or unset it."});
+  }
+  request.headers.insert(request.headers.end(), {"Accept-Encoding: identity", "User-Agent: kinevox"});
+
+  for (int hop = 0; hop <= kMostRedirects; ++hop) {
+    HttpRequest sent = request;
+    if (!settings_.token.empty() && origin_of(sent.url) == hub) {
+      sent.headers.push_back("Authorization: Bearer " + settings_.token);
+    }
+    HttpResponse response = connection_->exchange(sent);
+    answered_ = answered_ || response.status != 0;
+    if (!response.redirects()) return response;
+    const bool absolute = origin_of(response.header("location")).has_value();
+    if (request.head && absolute && response.headers.contains("x-repo-commit")) return response;
+
+    const std::optional<std::string> next = origin_of(response.location);
+    if (!next || (response.origin.starts_with("https:") && !next->starts_with("https:"))) {
+      throw failed(fmt::format("{} redirects to an address that is not secure.", response.origin),
+                   "Check any proxy or mirror on the way.");
+    }
+    request.url = response.location;
+  }
+  throw failed(fmt::format("{} redirects in a circle.", *hub), "Check any proxy or mirror on the way.");
+}
+
+HttpResponse HttpClient::retry(const std::function<HttpResponse()>& attempt, const std::function<bool()>& advanced) {
+  for (int failures = 0;; ++failures) {
+    HttpResponse response = attempt();
+    if (advanced && advanced()) failures = 0;
+    // A machine with no network should hear so at once.
+    const int retries = answered_ ? kRetries : response.failure == Failure::unreachable ? 0 : 1;
+    const std::int64_t asked = requested_wait(response);
+    if (!may_pass(response) || failures >= retries || asked > kLongestWait) {
+      if (response.failure != Failure::none) throw network_error(response);
+      return response;
+    }
+    const std::int64_t wait = asked > 0 ? asked : std::min(1 << failures, 8);
+    events_.notice(
+        response.failure == Failure::none
+            ? fmt::format("{} is busy (HTTP {}); trying again in {} s.", response.origin, response.status, wait)
+            : fmt::format("The connection to {} failed ({}); trying again in {} s.", response.origin, response.reason,
+                          wait));
+    std::this_thread::sleep_for(std::chrono::seconds(wait));
+  }
+}
+
+}  // namespace kinevox

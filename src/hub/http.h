@@ -1,0 +1,58 @@
+// The one way out to the network, and its policy:
+// - The token goes only to the hub's own scheme, host and port. Redirects are few, and never from HTTPS to HTTP.
+// - What may pass (a broken connection, a busy server, a rate limit) is retried, and a download goes on where it broke.
+// - Messages name only a URL's origin, since the rest may hold a signature or a password.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "hub/events.h"
+#include "hub/exchange.h"
+#include "hub/settings.h"
+
+namespace kinevox {
+
+// Where a download's bytes go.
+struct Destination {
+  std::int64_t have = 0;  // Bytes that are there already.
+  std::function<void(std::string_view)> append;
+  std::function<void()> clear;  // The server is sending the file from its start.
+};
+
+class HttpClient {
+ public:
+  HttpClient(const HubSettings& settings, const HubEvents& events) : settings_(settings), events_(events) {}
+
+  const HubSettings& settings() const { return settings_; }
+
+  // The headers that describe a file, which are those of the redirect if the hub sends the caller on to its storage.
+  // `path` is the unescaped rest of the URL after the hub's address.
+  HttpResponse head(const std::string& path);
+
+  // The same request by GET, for the sake of a refusal's text.
+  HttpResponse peek(const std::string& path);
+
+  // Fetches what `destination` lacks of `size` bytes. The response is a refusal or else a success, and then all is
+  // there.
+  HttpResponse download(const std::string& path, std::int64_t size, Destination destination);
+
+ private:
+  HttpResponse follow(const std::string& path, HttpRequest request);
+
+  // Repeats `attempt` while it fails in a way that may pass. `advanced` says whether the last one got any further.
+  HttpResponse retry(const std::function<HttpResponse()>& attempt, const std::function<bool()>& advanced = {});
+
+  const HubSettings& settings_;
+  const HubEvents& events_;
+  std::unique_ptr<Connection> connection_;  // Made by the first request.
+  bool answered_ = false;
+};
+
+// The seconds that a 429 or 503 asks us to wait, or 0 if it does not say.
+std::int64_t requested_wait(const HttpResponse& response);
+
+}  // namespace kinevox

@@ -1,0 +1,79 @@
+#include "hub/hub.h"
+
+#include <fmt/core.h>
+
+#include "hub/cache.h"
+#include "hub/fetch.h"
+#include "hub/inventory.h"
+
+namespace kinevox {
+namespace {
+
+namespace fs = std::filesystem;
+using Type = ModelName::Type;
+
+ModelName parse_speech_model(const std::string& name) {
+  ModelName model = parse_model_name(name);
+  if (model.type != Type::codec) return model;
+  throw Error({.code = ErrorCode::bad_model,
+               .field = "model",
+               .cause = fmt::format("{} is only the codec of Qwen3-TTS and cannot speak; choose a model such as {}.",
+                                    name, kMainModel)});
+}
+
+}  // namespace
+
+ModelKind Hub::kind(const std::string& name) const {
+  const ModelName model = parse_speech_model(name);
+  if (model.type == Type::voice || model.type == Type::voice_file) return {};
+  if (model.type == Type::folder) return qwen3_tts_kind(Config::load(fs::path(name) / "config.json"), name);
+  const Part part = qwen3_tts_part(model);
+  for (const fs::path& snapshot : RepositoryCache(settings_.cache, part.repository).snapshots(part.revision)) {
+    if (LocalFiles files(snapshot); files.has(part.key_file)) return qwen3_tts_kind(files.config(part.key_file), name);
+  }
+  if (model.entry != nullptr) return model.entry->kind;
+  return qwen3_tts_kind(Fetch(settings_, events_, /*verify=*/false).key_file(part), name);
+}
+
+SpeechModel Hub::get(const std::string& name) const {
+  return Fetch(settings_, events_, /*verify=*/false).model(parse_speech_model(name));
+}
+
+PullResult Hub::pull(const std::string& name) const {
+  Fetch fetch(settings_, events_, /*verify=*/true);
+  const SpeechModel model = fetch.model(parse_model_name(name));
+  return {.name = model.name,
+          .path = model.path,
+          .bytes = fetch.bytes(),
+          .downloaded_bytes = fetch.result().received,
+          .repaired = fetch.result().repaired};
+}
+
+std::vector<ListedModel> Hub::list() const { return list_models(settings_.cache); }
+
+std::vector<ListedModel> Hub::list_voices() const {
+  std::vector<ListedModel> models;
+  for (const PublishedVoice& voice : Fetch(settings_, events_, /*verify=*/false).voice_index()) {
+    ListedModel& model = models.emplace_back(list_voice(settings_.cache, voice.name, voice.file));
+    model.description = voice.description;
+    model.download_bytes = voice.bytes;
+  }
+  return models;
+}
+
+RemoveResult Hub::remove(const std::string& name) const {
+  const std::optional<ModelName> model = parse_hub_name(name);
+  // A path such as models/mine has the form of a hub id.
+  const bool cached = model && (model->entry != nullptr || model->type == Type::voice ||
+                                fs::exists(RepositoryCache(settings_.cache, model->name).folder()));
+  if (std::error_code absent; !cached && fs::exists(name, absent)) {
+    throw Error({.code = ErrorCode::invalid_request,
+                 .field = "model",
+                 .cause = fmt::format("{} is a path of your own, and Kinevox removes only what is in its cache.", name),
+                 .remedy = "Delete it yourself, or give a name from `kinevox list`."});
+  }
+  if (!model) throw unknown_model(name);
+  return remove_model(settings_.cache, *model);
+}
+
+}  // namespace kinevox

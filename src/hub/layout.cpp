@@ -1,0 +1,109 @@
+#include "hub/layout.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "hub/wording.h"
+
+namespace kinevox {
+namespace {
+
+struct Listing {
+  void add_if_there(FileSet& files, const std::string& file) {
+    if (files.has(file)) small.push_back(file);
+  }
+
+  void add_weights(FileSet& files, const std::string& prefix) {
+    const std::string whole = prefix + "model.safetensors";
+    const std::string index = whole + ".index.json";
+    if (files.has(whole) || !files.has(index)) {
+      weights.insert(whole);
+      return;
+    }
+    small.push_back(index);
+    const Config shards = files.config(index)["weight_map"];
+    const std::vector<std::string> tensors = shards.keys();
+    if (tensors.empty()) throw shards.unfit("which lists no tensors");
+    for (const std::string& tensor : tensors) {
+      const auto shard = shards[tensor].as<std::string>();
+      if (!is_safe_path(shard)) throw shards[tensor].unfit("which is not a file of the model");
+      weights.insert(prefix + shard);
+    }
+  }
+
+  void add_codec(FileSet& files, const std::string& prefix) {
+    small.push_back(prefix + "config.json");
+    add_if_there(files, prefix + "preprocessor_config.json");
+    add_weights(files, prefix);
+  }
+
+  std::vector<std::string> all() const {
+    std::vector<std::string> files = small;
+    files.insert(files.end(), weights.begin(), weights.end());
+    return files;
+  }
+
+  std::vector<std::string> small;
+  std::set<std::string> weights;
+};
+
+Error other_kind(std::string_view name, std::string_view what) {
+  return Error({.code = ErrorCode::bad_model,
+                .field = "model",
+                .cause = fmt::format("{} is {}; choose a model that `kinevox list` shows.", name, what)});
+}
+
+}  // namespace
+
+bool LocalFiles::has(const std::string& file) { return std::filesystem::is_regular_file(folder_ / file); }
+
+std::vector<std::string> qwen3_tts_files(FileSet& files) {
+  Listing listing{.small = {"config.json", "vocab.json", "merges.txt"}};
+  // With the preprocessor's config, a few bytes, the download also serves the official Python package.
+  for (const char* file : {"tokenizer_config.json", "generation_config.json", "preprocessor_config.json"}) {
+    listing.add_if_there(files, file);
+  }
+  listing.add_weights(files, "");
+  if (has_own_codec(files)) listing.add_codec(files, fmt::format("{}/", kCodecFolder));
+  return listing.all();
+}
+
+std::vector<std::string> codec_files(FileSet& files) {
+  Listing listing;
+  listing.add_codec(files, "");
+  return listing.all();
+}
+
+bool has_own_codec(FileSet& files) {
+  return files.has(fmt::format("{}/config.json", kCodecFolder)) ||
+         files.has(fmt::format("{}/model.safetensors", kCodecFolder));
+}
+
+ModelKind qwen3_tts_kind(const Config& config, std::string_view name) {
+  const auto type = config["model_type"].value_or<std::string>("");
+  if (type.starts_with("qwen3_tts_tokenizer")) throw other_kind(name, "only the codec of Qwen3-TTS and cannot speak");
+  if (type.empty()) throw other_kind(name, "not a Qwen3-TTS model (its config.json has no model_type)");
+  if (type != "qwen3_tts") throw other_kind(name, fmt::format("a '{}' model, not Qwen3-TTS", printable(type)));
+
+  // The MLX conversion by aufklarer states no variant, and its size in a way of its own.
+  const bool small = config["tts_model_size"].value_or<std::string>("") == "0b6" ||
+                     config["model_size"].value_or<std::string>("") == "0.6B";
+  const auto stated = config["tts_model_type"].value_or<std::string>("base");
+  using enum ModelKind::Variant;
+  for (const ModelKind::Variant variant : {base, custom_voice, voice_design}) {
+    if (stated == to_string(variant)) return {variant, small};
+  }
+  throw config["tts_model_type"].unfit("which is not base, custom_voice or voice_design");
+}
+
+bool is_safe_path(std::string_view path) {
+  const auto forbidden = [](unsigned char c) { return c < ' ' || c == '\\' || c == ':'; };
+  if (path.size() > 255 || std::ranges::any_of(path, forbidden)) return false;
+  const std::string framed = fmt::format("/{}/", path);
+  return std::ranges::none_of(std::array{"//", "/./", "/../"},
+                              [&](const char* segment) { return framed.find(segment) != std::string::npos; });
+}
+
+}  // namespace kinevox

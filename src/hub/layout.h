@@ -1,0 +1,50 @@
+// Which of a repository's files a model needs, by the same rules for a folder and for the hub.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "base/config.h"
+#include "hub/catalog.h"
+
+namespace kinevox {
+
+class FileSet {
+ public:
+  virtual ~FileSet() = default;
+
+  virtual bool has(const std::string& file) = 0;
+  virtual Config config(const std::string& file) = 0;
+};
+
+class LocalFiles : public FileSet {
+ public:
+  explicit LocalFiles(std::filesystem::path folder) : folder_(std::move(folder)) {}
+
+  bool has(const std::string& file) override;
+  Config config(const std::string& file) override { return Config::load(folder_ / file); }
+
+ private:
+  std::filesystem::path folder_;
+};
+
+inline constexpr const char* kCodecFolder = "speech_tokenizer";
+
+// These give the files that must be there and the optional ones that are, with the weights last. So a download in that
+// order which was cut short is never taken for a whole model that just lacks an optional file.
+std::vector<std::string> qwen3_tts_files(FileSet& files);
+std::vector<std::string> codec_files(FileSet& files);
+
+// Whether a Qwen3-TTS model brings its codec.
+bool has_own_codec(FileSet& files);
+
+// The kind of Qwen3-TTS model that a config.json describes. Any other model is a bad_model error that calls it `name`.
+ModelKind qwen3_tts_kind(const Config& config, std::string_view name);
+
+// Whether a file's name, which came from the network, stays inside its repository on every system.
+bool is_safe_path(std::string_view path);
+
+}  // namespace kinevox

@@ -1,0 +1,108 @@
+#include "hub/names.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <utility>
+#include <vector>
+
+#include "hub/wording.h"
+
+namespace kinevox {
+namespace {
+
+namespace fs = std::filesystem;
+using Type = ModelName::Type;
+
+bool is_id_part(std::string_view part) {
+  constexpr std::string_view kMarks = "-.";
+  const auto is_allowed = [](char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' || c == '-' ||
+           c == '.';
+  };
+  return !part.empty() && part.size() <= 96 && std::ranges::all_of(part, is_allowed) &&
+         kMarks.find(part.front()) == kMarks.npos && kMarks.find(part.back()) == kMarks.npos &&
+         part.find("--") == part.npos && part.find("..") == part.npos;
+}
+
+bool is_hub_id(std::string_view name) {
+  const std::size_t slash = name.find('/');
+  return slash != name.npos && is_id_part(name.substr(0, slash)) && is_id_part(name.substr(slash + 1)) &&
+         !name.ends_with(".git");
+}
+
+bool is_voice_file(const std::string& name) {
+  const std::string lower = lower_case(name);
+  return lower.ends_with(".onnx") || lower.ends_with(".onnx.json");
+}
+
+Error not_a_model(const std::string& path, std::string_view problem) {
+  return Error({.code = ErrorCode::bad_model, .field = "model", .cause = fmt::format("{} {}.", path, problem)});
+}
+
+Error folder_without_config(const std::string& folder) {
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (entry.path().extension() == ".onnx") {
+      return not_a_model(folder,
+                         fmt::format("is a folder, and a Piper voice is a file; give {}", entry.path().string()));
+    }
+  }
+  return not_a_model(folder,
+                     "has no config.json, so it is not a Qwen3-TTS model; give the folder that holds that file");
+}
+
+}  // namespace
+
+std::optional<ModelName> parse_hub_name(const std::string& name) {
+  if (const CatalogEntry* entry = find_in_catalog(name)) {
+    if (entry->kind.variant == ModelKind::Variant::piper)
+      return ModelName{Type::voice, std::string(entry->name), entry};
+    const Type type = entry->kind.variant == ModelKind::Variant::codec ? Type::codec : Type::qwen3_tts;
+    return ModelName{type, std::string(entry->repository), entry};
+  }
+  if (lower_case(name) == kVoiceRepository) {
+    throw Error(
+        {.code = ErrorCode::invalid_request,
+         .field = "model",
+         .cause = fmt::format("{} holds many voices.", name),
+         .remedy = fmt::format("Name one, such as {}; `kinevox list --voices` shows them all.", kStarterVoice)});
+  }
+  if (is_voice_file(name)) return std::nullopt;
+  if (is_piper_voice(name)) return ModelName{Type::voice, name};
+  if (is_hub_id(name)) return ModelName{Type::qwen3_tts, name};
+  return std::nullopt;
+}
+
+ModelName parse_model_name(const std::string& name) {
+  std::error_code absent;
+  const fs::file_status status = fs::status(name, absent);
+  if (fs::is_directory(status) && fs::exists(fs::path(name) / "config.json")) return {Type::folder, name};
+  if (fs::is_regular_file(status) && is_voice_file(name)) {
+    if (!lower_case(name).ends_with(".json")) return {Type::voice_file, name};
+    throw not_a_model(name, "is only the settings of a Piper voice; give the .onnx file beside it");
+  }
+
+  // A path that exists is not looked for on the hub, unless it just shares the name of an alias or a voice.
+  std::optional<ModelName> parsed = parse_hub_name(name);
+  if (parsed && (parsed->entry != nullptr || parsed->type == Type::voice || !fs::exists(status))) return *parsed;
+  if (fs::is_directory(status)) throw folder_without_config(name);
+  if (fs::exists(status)) {
+    throw not_a_model(name, "is not a model by itself; give a Qwen3-TTS model's folder or a Piper voice's .onnx file");
+  }
+  throw unknown_model(name);
+}
+
+Error unknown_model(const std::string& name) {
+  std::vector<std::string> known;
+  for (const CatalogEntry& entry : catalog()) known.emplace_back(entry.name);
+  const bool path = name.find('/') != std::string::npos || is_voice_file(name);
+  return Error(
+      {.code = ErrorCode::model_not_found,
+       .field = "model",
+       .cause = fmt::format("There is no {} called '{}'.", path ? "file or folder" : "model", printable(name)),
+       .remedy = fmt::format("{}Give a name from `kinevox list`, a hub id (owner/name), a folder or an .onnx file.",
+                             suggest(name, known))});
+}
+
+}  // namespace kinevox
