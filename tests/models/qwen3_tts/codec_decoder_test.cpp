@@ -15,7 +15,7 @@ class CodecDecoding : public OnEachDevice {
   // Decodes these frames, and compares the samples with the same part of the whole.
   testing::AssertionResult continues(CodecDecoder::State& state, int begin, int end) const {
     const Tensor expected = slice(parts_["decoder/samples"], 0, begin * 1920, end * 1920);
-    return is_close(decoder_(frames(begin, end), state), expected, kTolerance)
+    return is_close(decoder_(frames(begin, end), state), expected, kWaveformTolerance)
            << " in frames " << begin << " to " << end;
   }
 
@@ -51,7 +51,7 @@ TEST_P(CodecDecoding, TheVocoderForgetsAllButTenFrames) {
     return slice(vocoder(slice(latents, 0, 15 - history, 16), state), 0, history * 1920, (history + 1) * 1920);
   };
   EXPECT_EQ(vocoder.reach(), 10);
-  EXPECT_TRUE(is_close(last_frame_after(vocoder.reach()), last_frame_after(15), kTolerance));
+  EXPECT_TRUE(is_close(last_frame_after(vocoder.reach()), last_frame_after(15), kWaveformTolerance));
 }
 
 TEST_P(CodecDecoding, ForksDisturbNeitherEachOtherNorTheirOrigin) {

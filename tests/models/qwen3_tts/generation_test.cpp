@@ -188,7 +188,7 @@ TEST_P(Generation, WaveformsMatchThoseOfThePublicMethods) {
     const CodecDecoder decoder(model.codec_weights, model.codec_config);
     CodecDecoder::State state = decoder.start(spec.reference);
     const Tensor samples = decoder(speak(talker, make_prompt(talker, spec), c.generation).frames, state);
-    EXPECT_TRUE(is_close(samples, speech[c.name], kTolerance)) << c.name;
+    EXPECT_TRUE(is_close(samples, speech[c.name], kWaveformTolerance)) << c.name;
   }
 }
 

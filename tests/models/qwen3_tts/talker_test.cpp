@@ -8,8 +8,9 @@
 namespace kinevox::qwen3_tts {
 namespace {
 
-// Rounding to 8 bits, of weights or of activations, through all the layers.
-constexpr double kEightBitTolerance = 0.04;
+// Rounding to 8 bits, of weights or of activations, through all the layers. It is coarsest where a group of
+// activations holds the large value of the tiny models' clock.
+constexpr double kEightBitTolerance = 0.05;
 
 class Transformers : public OnEachDevice {
  protected:

@@ -16,6 +16,9 @@ namespace kinevox::qwen3_tts {
 // Float32 on both sides, summed in another order.
 inline constexpr double kTolerance = 2e-5;
 
+// A random vocoder magnifies rounding: the reference in float32 is itself 7e-6 from the reference in float64.
+inline constexpr double kWaveformTolerance = 5e-5;
+
 // A generated folder, opened.
 struct TestModel {
   TestModel(const std::string& name, Device device)
