@@ -51,7 +51,9 @@ class DownloadDisplay {
       return;
     }
     samples_.push_back({now, progress.received, progress.done});
-    while (samples_.size() > 2 && now - samples_.front().time > kRateSeconds) samples_.pop_front();
+    // The wait for the first byte says nothing of the rate.
+    while (samples_.size() > 2 && (now - samples_.front().time > kRateSeconds || samples_.front().received == 0))
+      samples_.pop_front();
     if (terminal_) {
       draw(progress);
     } else if (samples_.size() > 1) {
@@ -74,8 +76,9 @@ class DownloadDisplay {
                                            format_bytes(progress.done), format_bytes(progress.total));
     if (progress.done == progress.total) return amount + ", checking";
     const auto bytes = static_cast<double>(samples_.back().received - samples_.front().received);
-    if (bytes == 0) return amount;
-    const double rate = bytes / (samples_.back().time - samples_.front().time);
+    const double seconds = samples_.back().time - samples_.front().time;
+    if (bytes == 0 || seconds < 0.5 || (terminal_ && samples_.size() < 3)) return amount;
+    const double rate = bytes / seconds;
     return fmt::format("{}, {}/s, {} left", amount, format_bytes(static_cast<std::int64_t>(rate)),
                        format_duration(static_cast<double>(progress.total - progress.done) / rate));
   }

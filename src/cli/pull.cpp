@@ -31,7 +31,7 @@ void pull(const PullOptions& options) {
   } else if (result.bytes == 0) {
     print_result(fmt::format("{} is a path of your own, and needs nothing from the hub.", result.name));
   } else {
-    print_result(fmt::format("{} is {}ready ({}, hashes checked): {}", result.name,
+    print_result(fmt::format("{} is {}ready ({} checked): {}", result.name,
                              result.repaired.empty() ? "" : "repaired and ", format_bytes(result.bytes),
                              result.path.string()));
   }

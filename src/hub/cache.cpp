@@ -73,7 +73,7 @@ std::vector<fs::path> RepositoryCache::snapshots(std::string_view preferred) con
   std::vector<fs::path> found = children(folder_ / "snapshots");
   std::erase_if(found, [](const fs::path& path) { return !is_commit(path.filename().string()); });
   const fs::path reference = folder_ / "refs" / "main";
-  const std::string main = found.size() > 1 && fs::is_regular_file(reference) ? read_file(reference) : "";
+  const std::string main = found.size() > 1 && ::access(reference.c_str(), R_OK) == 0 ? read_file(reference) : "";
   std::ranges::sort(found, std::greater{}, [&](const fs::path& path) {
     const std::string commit = path.filename().string();
     std::error_code gone;
