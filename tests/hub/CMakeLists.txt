@@ -1,0 +1,1 @@
+kinevox_test(hub SOURCES choice_test.cpp formats_test.cpp models_test.cpp settings_test.cpp LIBRARIES kinevox_hub)
