@@ -49,9 +49,9 @@ class SpeechPipeline {
   virtual SpeechOutcome speak(const SpeechRequest& request, const SpeechSink& sink) = 0;
 };
 
-// Reads only the model's configuration. The device is opened and the weights are loaded by the first request that passes
-// its checks, so a refusal comes at once. With no `device`, Qwen3-TTS takes the first usable GPU and Piper the CPU. With
-// no `quantize`, a quantised checkpoint stays as stored, and another gets 8 bits on a CPU and none on a GPU.
+// Reads only the model's configuration. The device is opened and the weights are loaded by the first request that
+// passes its checks, so a refusal comes at once. With no `device`, Qwen3-TTS takes the first usable GPU and Piper the
+// CPU. With no `quantize`, a quantised checkpoint stays as stored, and another gets 8 bits on a CPU and none on a GPU.
 std::unique_ptr<SpeechPipeline> open_speech_pipeline(const SpeechModel& model, std::optional<Device> device,
                                                      std::optional<Quantization> quantize);
 

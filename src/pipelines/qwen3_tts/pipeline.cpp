@@ -1,0 +1,50 @@
+#include "pipelines/qwen3_tts/pipeline.h"
+
+#include "pipelines/qwen3_tts/narrator.h"
+#include "pipelines/qwen3_tts/plan.h"
+#include "tensor/engine.h"
+
+namespace kinevox::qwen3_tts {
+namespace {
+
+Device best_device() {
+  const std::vector<Gpu>& gpus = survey_gpus().gpus;
+  return gpus.empty() ? kHost : gpus.front().device;
+}
+
+class Pipeline final : public SpeechPipeline {
+ public:
+  Pipeline(const SpeechModel& model, std::optional<Device> device, std::optional<Quantization> quantize)
+      : description_(describe(model)), device_(device), quantize_(quantize) {}
+
+  int sample_rate() const override { return kSampleRate; }
+
+  SpeechOutcome speak(const SpeechRequest& request, const SpeechSink& sink) override {
+    const Plan plan = make_plan(request, description_, sink.events);
+    const Model& model = loaded_model();
+    sink.loaded();
+    return narrate(model, plan, sink);
+  }
+
+ private:
+  const Model& loaded_model() {
+    if (model_) return *model_;
+    const Device device = device_ ? *device_ : best_device();
+    open_device(device);
+    return model_.emplace(description_, device, quantize_);
+  }
+
+  Description description_;
+  std::optional<Device> device_;
+  std::optional<Quantization> quantize_;
+  std::optional<Model> model_;
+};
+
+}  // namespace
+
+std::unique_ptr<SpeechPipeline> open_pipeline(const SpeechModel& model, std::optional<Device> device,
+                                              std::optional<Quantization> quantize) {
+  return std::make_unique<Pipeline>(model, device, quantize);
+}
+
+}  // namespace kinevox::qwen3_tts

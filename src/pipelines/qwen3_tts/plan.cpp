@@ -1,0 +1,138 @@
+#include "pipelines/qwen3_tts/plan.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "media/audio_decoder.h"
+#include "pipelines/refusals.h"
+#include "text/unicode.h"
+
+namespace kinevox::qwen3_tts {
+namespace {
+
+// As spoken lengths, of which a second of speech has about 15. Any sentence fits after a piece that is too short to
+// stand alone, so a heading never has to serve as the sample of a voice.
+constexpr std::size_t kLongestWholeText = 600;
+constexpr std::size_t kLongestPiece = 400;
+constexpr std::size_t kLongestSentence = 300;
+constexpr std::size_t kShortestSplit = 24;
+
+constexpr double kMinRecordingSeconds = 0.5;
+constexpr int kMaxRecordingSeconds = 60;
+constexpr float kSilence = 0.002F;  // From trough to peak: -60 dB.
+
+// Returns whether any was dropped. The pause after one stays.
+bool drop_wordless(std::vector<Passage>& pieces) {
+  for (std::size_t i = pieces.size(); i-- > 1;) {
+    if (!has_words(pieces[i].text)) pieces[i - 1].end = std::max(pieces[i - 1].end, pieces[i].end);
+  }
+  return std::erase_if(pieces, [](const Passage& piece) { return !has_words(piece.text); }) > 0;
+}
+
+std::vector<Passage> split_text(std::string_view text, const SpeechEvents& events) {
+  if (!has_words(text)) throw nothing_to_say();
+  if (spoken_length(text) <= kLongestWholeText) return {{std::string(text)}};
+  std::vector<Passage> pieces = join_passages(split_sentences(text, kLongestSentence), kLongestPiece);
+  if (drop_wordless(pieces)) events.warning("The text has long runs of punctuation or symbols, which are not spoken.");
+  return pieces;
+}
+
+void refuse_foreign_options(const SpeechRequest& request, const ModelConfig& model, const std::string& name) {
+  if (request.speaker) {
+    throw refusal("speaker", fmt::format("Only Piper voices have speakers, and {} is Qwen3-TTS.", name),
+                  "Name a preset of a CustomVoice model as the voice instead.");
+  }
+  if (request.voice && model.variant != Variant::custom_voice) {
+    throw refusal("voice", fmt::format("{} has no preset voices.", name),
+                  model.variant == Variant::base ? "Use a CustomVoice model, or give a recording to clone."
+                                                 : "Use a CustomVoice model, or describe the voice in an instruction.");
+  }
+  if (request.instruct && !model.follows_instructions) {
+    throw refusal("instruct", fmt::format("{} was not trained to follow instructions.", name),
+                  "Use the 1.7B CustomVoice model or VoiceDesign, or leave the option out.");
+  }
+  if (request.ref_audio && model.variant != Variant::base) {
+    throw refusal("ref_audio", fmt::format("{} cannot clone a voice.", name),
+                  "Use a Base model, or leave the option out.");
+  }
+}
+
+// With no voice asked for, a native speaker of the language if the model has one.
+std::string choose_preset(const SpeechRequest& request, const std::string& language, const Description& description) {
+  if (request.voice) return to_lower(*request.voice);
+  const auto& speakers = description.model.speakers;
+  if (speakers.empty()) {
+    throw bad_model_file((description.files.path / "config.json").string(),
+                         "lists no speakers for a CustomVoice model");
+  }
+  static const std::map<std::string, std::string> natives = {
+      {"chinese", "vivian"}, {"japanese", "ono_anna"}, {"korean", "sohee"}};
+  const std::string preferred = natives.contains(language) ? natives.at(language) : "ryan";
+  return speakers.contains(preferred) ? preferred : speakers.begin()->first;
+}
+
+std::string words_of(const std::optional<std::string>& option, const char* field, std::string_view what) {
+  if (!option) return {};
+  if (!has_words(*option))
+    throw refusal(field, fmt::format("The {} has no words.", what), "Give some, or leave the option out.");
+  return std::string(trim(*option));
+}
+
+std::vector<float> read_recording(const std::filesystem::path& path) {
+  std::vector<float> samples =
+      decode_audio(path, {.sample_rate = kSampleRate, .max_seconds = kMaxRecordingSeconds, .field = "ref_audio"});
+  const std::string remedy = "Give a recording with 3 to 15 seconds of clear speech.";
+  if (samples.size() < kMinRecordingSeconds * kSampleRate) {
+    throw refusal("ref_audio", fmt::format("{} is shorter than {} seconds.", path.string(), kMinRecordingSeconds),
+                  remedy);
+  }
+  if (const auto [low, high] = std::ranges::minmax(samples); high - low < kSilence) {
+    throw refusal("ref_audio", fmt::format("{} is silent.", path.string()), remedy);
+  }
+  return samples;
+}
+
+Sampling overridden(const Sampling& defaults, const SamplingOptions& options) {
+  return {.temperature = static_cast<float>(options.temperature.value_or(defaults.temperature)),
+          .top_k = options.top_k.value_or(defaults.top_k),
+          .top_p = static_cast<float>(options.top_p.value_or(defaults.top_p))};
+}
+
+GenerationConfig overridden(GenerationConfig config, const SpeechRequest& request) {
+  if (request.sampling.temperature == 0.0) config.predictor.temperature = 0;
+  config.talker = overridden(config.talker, request.sampling);
+  config.predictor = overridden(config.predictor, request.subtalker);
+  config.repetition_penalty = static_cast<float>(request.repetition_penalty.value_or(config.repetition_penalty));
+  return config;
+}
+
+}  // namespace
+
+Plan make_plan(const SpeechRequest& request, const Description& description, const SpeechEvents& events) {
+  const ModelConfig& model = description.model;
+  refuse_foreign_options(request, model, description.files.name);
+  Plan plan{.instruction = words_of(request.instruct, "instruct", "instruction"),
+            .transcript = words_of(request.ref_text, "ref_text", "transcript"),
+            .generation = overridden(description.generation, request),
+            .seed = request.seed};
+  if (request.max_tokens) plan.max_frames = *request.max_tokens - 1;
+
+  const std::string language = language_name(request.language.value_or("auto"));
+  if (model.variant == Variant::custom_voice) plan.preset = choose_preset(request, language, description);
+  plan.language = find_language(model, language, plan.preset ? &find_speaker(model, *plan.preset) : nullptr);
+  if (request.ref_audio) plan.recording = read_recording(*request.ref_audio);
+  plan.pieces = split_text(trim(request.text), events);
+  return plan;
+}
+
+std::vector<Passage> split_piece(const Passage& piece) {
+  const std::size_t limit = 2 * spoken_length(piece.text) / 3;
+  std::vector<Passage> parts = join_passages(split_sentences(piece.text, std::max(limit, kShortestSplit)), limit);
+  parts.back().end = piece.end;
+  drop_wordless(parts);
+  return parts.size() > 1 ? parts : std::vector<Passage>();
+}
+
+}  // namespace kinevox::qwen3_tts

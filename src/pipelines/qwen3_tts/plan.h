@@ -1,0 +1,34 @@
+// A request, checked against a model's description and with every default filled in. Making one needs no weights.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pipelines/qwen3_tts/model.h"
+#include "request/speech.h"
+#include "text/sentences.h"
+
+namespace kinevox::qwen3_tts {
+
+struct Plan {
+  std::vector<Passage> pieces;  // At least one, and each has words.
+
+  std::optional<std::string> preset;  // A key of ModelConfig::speakers.
+  std::optional<int> language;
+  std::string instruction;  // These three may be empty.
+  std::vector<float> recording;
+  std::string transcript;
+
+  GenerationConfig generation;
+  std::optional<int> max_frames;  // Of the whole request, pauses included.
+  std::uint64_t seed = 0;
+};
+
+Plan make_plan(const SpeechRequest& request, const Description& description, const SpeechEvents& events);
+
+// Two or more shorter pieces that say the same, or none if `piece` is too short to split.
+std::vector<Passage> split_piece(const Passage& piece);
+
+}  // namespace kinevox::qwen3_tts

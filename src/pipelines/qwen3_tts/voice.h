@@ -1,0 +1,35 @@
+// What makes every piece of a request sound like the same speaker.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "models/qwen3_tts/prompt.h"
+#include "pipelines/qwen3_tts/model.h"
+#include "pipelines/qwen3_tts/plan.h"
+
+namespace kinevox::qwen3_tts {
+
+class Voice {
+ public:
+  // `model` must outlive this.
+  Voice(const Model& model, const Plan& plan);
+
+  // With neither a preset nor a recording, the model makes up a new speaker each time, until one is adopted.
+  bool is_fixed() const { return spec_.speaker || !spec_.reference.empty(); }
+
+  // Has all later pieces carry on from this one.
+  void adopt(std::string_view text, std::span<const Frame> frames, std::span<const float> samples);
+
+  Prompt prompt(std::string_view text) const;
+
+  // The codec as it stands after the speech that a piece carries on from.
+  CodecDecoder::State codec_state() const { return primed_.fork(); }
+
+ private:
+  const Model& model_;
+  PromptSpec spec_;  // All but the text.
+  CodecDecoder::State primed_;
+};
+
+}  // namespace kinevox::qwen3_tts
