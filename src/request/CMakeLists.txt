@@ -1,1 +1,1 @@
-kinevox_library(request SOURCES audio_format.cpp placement.cpp speech.cpp PUBLIC kinevox_base)
+kinevox_library(request SOURCES audio_format.cpp messages.cpp placement.cpp speech.cpp PUBLIC kinevox_base)

@@ -1,6 +1,7 @@
 // The kinds of audio file that Kinevox writes.
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <optional>
 #include <string_view>
@@ -16,6 +17,9 @@ enum class AudioFormat {
   m4a,   // AAC in MP4.
   pcm,   // 16-bit little-endian samples with no header.
 };
+
+inline constexpr std::array kAudioFormats = {AudioFormat::wav, AudioFormat::mp3, AudioFormat::opus, AudioFormat::flac,
+                                             AudioFormat::aac, AudioFormat::m4a, AudioFormat::pcm};
 
 // The format's name, which is also its usual extension.
 std::string_view to_string(AudioFormat format);

@@ -2,9 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <random>
 #include <string_view>
-
-#include "base/error.h"
 
 namespace kinevox {
 namespace {
@@ -59,6 +58,12 @@ void validate(const SpeechRequest& request) {
   if (request.ref_text && !request.ref_audio) {
     refuse("ref_text", "There is a transcript but no recording.", "Give the reference audio that it transcribes too.");
   }
+  if (request.ref_audio && request.voice) {
+    refuse("voice", "A recording to clone and a voice by name are two voices.", "Give one of them.");
+  }
+  if (request.ref_audio && request.instruct) {
+    refuse("instruct", "No model both clones a recording and follows an instruction.", "Give one of them.");
+  }
 
   check_sampling("", request.sampling);
   check_sampling("subtalker_", request.subtalker);
@@ -69,5 +74,14 @@ void validate(const SpeechRequest& request) {
     refuse("engine", fmt::format("This build has no engine called '{}'.", request.engine), "Use torch.");
   }
 }
+
+Error blame(std::string field, const Error& error) {
+  return Error({.code = ErrorCode::invalid_request,
+                .field = std::move(field),
+                .cause = error.details().cause,
+                .remedy = error.details().remedy});
+}
+
+std::uint64_t random_seed() { return static_cast<std::uint32_t>(std::random_device()()); }
 
 }  // namespace kinevox

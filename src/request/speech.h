@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 
+#include "base/error.h"
 #include "request/audio_format.h"
 #include "request/placement.h"
 
@@ -18,6 +19,9 @@ inline constexpr std::size_t kMaxTextBytes = std::size_t{16} << 20;
 
 // The most in an instruction or a transcript, which every piece's prompt carries whole.
 inline constexpr std::size_t kMaxPromptBytes = std::size_t{16} << 10;
+
+// The longest recording to clone.
+inline constexpr int kMaxRecordingSeconds = 60;
 
 // How one stage of a model draws its tokens. What is unset comes from the model.
 struct SamplingOptions {
@@ -58,6 +62,12 @@ struct SpeechRequest {
 // Checks all that does not depend on the model, and throws an invalid_request that names the field at fault.
 void validate(const SpeechRequest& request);
 
+// `error` as the fault of the request's `field`: a path that leads nowhere is a bad request, not a failure.
+Error blame(std::string field, const Error& error);
+
+// For a request that names no seed. It has 32 bits, so that it is short to type and any JSON reader keeps it exactly.
+std::uint64_t random_seed();
+
 struct SpeechProgress {
   double fraction = 0;  // Of the text, from 0 to 1.
   double duration = 0;  // Seconds of speech made so far.
@@ -81,13 +91,17 @@ struct SpeechTimings {
 };
 
 struct SpeechResult {
-  std::string model;  // SpeechModel::name.
+  std::string model;                   // SpeechModel::name.
+  std::optional<std::string> voice;    // The Piper voice or preset speaker, also when it was the default.
+  std::optional<std::string> speaker;  // Of a Piper voice that has several.
   std::string engine;
   Device device;
   Quantization quantize = Quantization::none;
   int sample_rate = 0;     // Of the output, which a format may have had to resample.
   double duration = 0;     // Seconds of speech.
   bool truncated = false;  // max_tokens ended the speech before the text did.
+  int pieces = 0;          // The parts in which the text was said.
+  int retries = 0;         // Attempts at a piece that were thrown away.
   std::int64_t peak_memory_bytes = 0;
   SpeechTimings timings;
 

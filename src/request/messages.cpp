@@ -1,0 +1,140 @@
+#include "request/messages.h"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+#include <tuple>
+#include <type_traits>
+
+namespace kinevox {
+namespace {
+
+using Json = nlohmann::json;
+
+// A struct travels as the list of its members. A structured binding must name them all, so a member that is added to a
+// struct and not here fails to compile.
+#define KINEVOX_MEMBERS(Type, ...) \
+  auto members(Type& value) {      \
+    auto& [__VA_ARGS__] = value;   \
+    return std::tie(__VA_ARGS__);  \
+  }
+
+KINEVOX_MEMBERS(Device, kind, index)
+KINEVOX_MEMBERS(Error::Details, code, field, cause, remedy)
+KINEVOX_MEMBERS(SamplingOptions, temperature, top_k, top_p)
+KINEVOX_MEMBERS(SpeechRequest, text, model, voice, speaker, instruct, language, ref_audio, ref_text, sampling,
+                subtalker, repetition_penalty, max_tokens, seed, quantize, device, engine, format)
+KINEVOX_MEMBERS(SpeechModel, family, name, path, codec)
+KINEVOX_MEMBERS(SpeechProgress, fraction, duration)
+KINEVOX_MEMBERS(SpeechTimings, load, first_audio, synthesis)
+KINEVOX_MEMBERS(SpeechResult, model, voice, speaker, engine, device, quantize, sample_rate, duration, truncated, pieces,
+                retries, peak_memory_bytes, timings)
+KINEVOX_MEMBERS(SpeakOrder, request, model, output_name)
+KINEVOX_MEMBERS(CheckOrder, request, languages)
+KINEVOX_MEMBERS(Warning, text)
+KINEVOX_MEMBERS(WorkerSurvey::Gpu, device, name, total_bytes, free_bytes)
+KINEVOX_MEMBERS(WorkerSurvey, engine, version, cpu_kernels, threads, gpus, formats, phonemes, problems)
+#undef KINEVOX_MEMBERS
+
+template <class T>
+requires std::is_empty_v<T> std::tuple<> members(T& /*value*/) { return {}; }
+
+// JSON holds only Unicode, so each byte travels as the code point of the same number.
+std::string widen(std::string_view bytes) {
+  std::string text;
+  for (const unsigned char byte : bytes) {
+    if (byte >= 0x80) text += static_cast<char>(0xC0 | byte >> 6);
+    text += static_cast<char>(byte >= 0x80 ? byte & 0xBF : byte);
+  }
+  return text;
+}
+
+std::string narrow(std::string_view text) {
+  std::string bytes;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const unsigned char first = text[i];
+    bytes += static_cast<char>(first >= 0x80 ? first << 6 | (text.at(++i) & 0x3F) : first);
+  }
+  return bytes;
+}
+
+template <class T, template <class...> class Template>
+constexpr bool kIs = false;
+template <class... Arguments, template <class...> class Template>
+constexpr bool kIs<Template<Arguments...>, Template> = true;
+
+template <class T>
+Json pack(T& value) {
+  if constexpr (std::is_scalar_v<T>) {
+    return value;
+  } else if constexpr (std::is_same_v<T, std::string> || std::is_same_v<T, std::filesystem::path>) {
+    return widen(std::string(value));
+  } else if constexpr (kIs<T, std::optional>) {
+    return value ? pack(*value) : Json();
+  } else if constexpr (kIs<T, std::vector>) {
+    Json list = Json::array();
+    for (auto& element : value) list.push_back(pack(element));
+    return list;
+  } else {
+    return std::apply([](auto&... member) { return Json(Json::array_t{pack(member)...}); }, members(value));
+  }
+}
+
+template <class T>
+void unpack(const Json& json, T& value) {
+  if constexpr (std::is_scalar_v<T>) {
+    json.get_to(value);
+  } else if constexpr (std::is_same_v<T, std::string> || std::is_same_v<T, std::filesystem::path>) {
+    value = narrow(json.get_ref<const std::string&>());
+  } else if constexpr (kIs<T, std::optional>) {
+    if (!json.is_null()) unpack(json, value.emplace());
+  } else if constexpr (kIs<T, std::vector>) {
+    for (const Json& element : json) unpack(element, value.emplace_back());
+  } else {
+    std::size_t next = 0;
+    std::apply([&](auto&... member) { (unpack(json.at(next++), member), ...); }, members(value));
+  }
+}
+
+template <class Message>
+std::string encode_message(Message message) {
+  return Json{{"type", message.index()}, {"body", std::visit([](auto& body) { return pack(body); }, message)}}.dump();
+}
+
+template <class Message, std::size_t Type = 0>
+Message unpack_message(const Json& json) {
+  if constexpr (Type == std::variant_size_v<Message>) {
+    throw std::out_of_range("its type is unknown");
+  } else {
+    if (json.at("type").get<std::size_t>() != Type) return unpack_message<Message, Type + 1>(json);
+    std::variant_alternative_t<Type, Message> body;
+    unpack(json.at("body"), body);
+    return body;
+  }
+}
+
+template <class Message>
+Message decode_message(std::string_view json) {
+  const auto unreadable = [](const std::exception& error) {
+    return Error({.code = ErrorCode::internal,
+                  .cause = fmt::format("Kinevox and its worker do not understand each other ({}).", error.what()),
+                  .remedy = "Build or install both again, from the same version."});
+  };
+  try {
+    return unpack_message<Message>(Json::parse(json));
+  } catch (const Json::exception& error) {
+    throw unreadable(error);
+  } catch (const std::out_of_range& error) {
+    throw unreadable(error);
+  }
+}
+
+}  // namespace
+
+std::string encode(const Order& order) { return encode_message(order); }
+std::string encode(const Reply& reply) { return encode_message(reply); }
+
+Order decode_order(std::string_view json) { return decode_message<Order>(json); }
+Reply decode_reply(std::string_view json) { return decode_message<Reply>(json); }
+
+}  // namespace kinevox
