@@ -1,0 +1,1 @@
+kinevox_library(jobs SOURCES diagnosis.cpp fit.cpp machine.cpp speech_service.cpp worker.cpp PUBLIC kinevox_hub)

@@ -1,0 +1,16 @@
+// Which kinds of model a request's options call for, and which they rule out. It takes no model file to know.
+#pragma once
+
+#include <string_view>
+
+#include "hub/choice.h"
+#include "request/speech.h"
+
+namespace kinevox {
+
+SpeechNeeds needs_of(const SpeechRequest& request);
+
+// Refuses, by name, an option that no model of this kind can honour. `name` is the model's.
+void check_fit(const SpeechRequest& request, ModelKind kind, std::string_view name);
+
+}  // namespace kinevox

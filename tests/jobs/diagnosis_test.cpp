@@ -1,0 +1,107 @@
+#include "jobs/diagnosis.h"
+
+#include <gmock/gmock.h>
+
+#include "support/scratch.h"
+
+namespace kinevox {
+namespace {
+
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using State = ListedModel::State;
+
+constexpr std::int64_t kGigabyte = 1'000'000'000;
+constexpr Device kGpu{Device::Kind::cuda};
+
+// The models are the starter voice and the main model.
+MachineFacts roomy_machine(State state) {
+  MachineFacts facts{.worker = WorkerSurvey{.phonemes = true},
+                     .memory = {16 * kGigabyte, 12 * kGigabyte},
+                     .free_disk_bytes = 100 * kGigabyte};
+  for (const std::string_view name : {kStarterVoice, kMainModel}) {
+    const CatalogEntry& entry = *find_in_catalog(name);
+    facts.models.push_back(
+        {.name = std::string(name), .kind = entry.kind, .state = state, .download_bytes = entry.bytes});
+  }
+  return facts;
+}
+
+TEST(Diagnosis, AdviceLeadsFromAFreshMachineToNothingToDo) {
+  const Diagnosis fresh = diagnose(roomy_machine(State::absent));
+  EXPECT_TRUE(fresh.can_speak);
+  EXPECT_EQ(fresh.default_model, kStarterVoice);
+  EXPECT_THAT(fresh.advice, ElementsAre(HasSubstr("kinevox say"), HasSubstr("kinevox pull qwen3-tts")));
+  EXPECT_THAT(diagnose(roomy_machine(State::incomplete)).advice, Contains(HasSubstr("Finish a download")));
+
+  const Diagnosis done = diagnose(roomy_machine(State::ready));
+  EXPECT_EQ(done.default_model, kMainModel);
+  EXPECT_THAT(done.advice, ElementsAre());
+}
+
+TEST(Diagnosis, MemoryRulesAModelOutAndDiskOnlyOneToDownload) {
+  MachineFacts facts = roomy_machine(State::absent);
+  facts.free_disk_bytes = kGigabyte;
+  EXPECT_EQ(diagnose(facts).models.at(0).device, kHost);
+  EXPECT_THAT(diagnose(facts).models.at(1).obstacle, HasSubstr("disk"));
+
+  facts.models.at(1).state = State::ready;
+  EXPECT_TRUE(diagnose(facts).can_speak);
+  facts.memory.available_bytes = kGigabyte;
+  EXPECT_FALSE(diagnose(facts).can_speak);
+  EXPECT_THAT(diagnose(facts).advice, Contains(HasSubstr("free memory")));
+}
+
+TEST(Diagnosis, AGpuTakesQwen3TtsIfItHasRoom) {
+  MachineFacts facts = roomy_machine(State::ready);
+  facts.worker = WorkerSurvey{.gpus = {{.device = kGpu, .free_bytes = 8 * kGigabyte}}, .phonemes = true};
+  EXPECT_EQ(diagnose(facts).models.at(0).device, kHost);
+  EXPECT_EQ(diagnose(facts).models.at(1).device, kGpu);
+
+  facts.worker->gpus.front().free_bytes = kGigabyte;
+  EXPECT_THAT(diagnose(facts).advice, ElementsAre(HasSubstr("--device cpu")));
+}
+
+TEST(Diagnosis, ABrokenInstallationComesFirst) {
+  MachineFacts facts = roomy_machine(State::absent);
+  facts.worker = WorkerSurvey{.phonemes = false, .problems = {"Install espeak-ng."}};
+  EXPECT_FALSE(diagnose(facts).can_speak);
+  EXPECT_EQ(diagnose(facts).advice.at(0), "Install espeak-ng.");
+
+  facts.worker.reset();
+  facts.worker_failure = "Build it again.";
+  EXPECT_THAT(diagnose(facts).advice, ElementsAre("Build it again."));
+}
+
+TEST(Machine, MemoryIsTheLeastThatTheMachineAndItsControlGroupsAllow) {
+  const ScratchFolder root;
+  root.write("proc/meminfo", "MemTotal:  16000 kB\nMemFree:  100 kB\nMemAvailable:  12000 kB\n");
+  const auto measured = [&] {
+    const Memory memory = measure_memory(root.path());
+    return std::pair<int, int>(memory.total_bytes, memory.available_bytes);
+  };
+  EXPECT_EQ(measured(), std::pair(16000 * 1024, 12000 * 1024));
+
+  root.write("proc/self/cgroup", "0::/outer/inner\n");
+  root.write("sys/fs/cgroup/outer/inner/memory.max", "max\n");
+  root.write("sys/fs/cgroup/outer/memory.max", "4000\n");
+  root.write("sys/fs/cgroup/outer/memory.current", "3500\n");
+  root.write("sys/fs/cgroup/outer/memory.stat", "anon 500\ninactive_file 2000\nactive_file 1000\n");
+  EXPECT_EQ(measured(), std::pair(4000, 3500));
+
+  root.write("proc/self/cgroup", "5:cpu:/other\n4:memory:/docker/abc\n");
+  root.write("sys/fs/cgroup/memory/memory.limit_in_bytes", "2000\n");
+  root.write("sys/fs/cgroup/memory/memory.usage_in_bytes", "900\n");
+  root.write("sys/fs/cgroup/memory/memory.stat", "inactive_file 1\ntotal_inactive_file 400\n");
+  EXPECT_EQ(measured(), std::pair(2000, 1500));
+}
+
+TEST(Machine, AFolderThatIsNotMadeYetHasItsDisksSpace) {
+  const ScratchFolder root;
+  EXPECT_GT(free_disk_bytes(root.path() / "not/yet"), 0);
+  EXPECT_FALSE(std::filesystem::exists(root.path() / "not"));
+}
+
+}  // namespace
+}  // namespace kinevox
