@@ -12,6 +12,11 @@
 #include "base/error.h"
 #include "base/interrupt.h"
 #include "cli/console.h"
+#include "cli/doctor.h"
+#include "cli/list.h"
+#include "cli/pull.h"
+#include "cli/rm.h"
+#include "cli/say.h"
 
 namespace kinevox {
 namespace {
@@ -105,6 +110,7 @@ int run(int argc, char** argv) {
     app.set_help_flag("-h,--help", "Show this help");
     app.set_version_flag("--version", "kinevox " KINEVOX_VERSION, "Show the version");
     app.require_subcommand(0, 1);
+    for (const auto add : {add_say, add_pull, add_list, add_rm, add_doctor}) add(app);
     for (CLI::App* verb : app.get_subcommands({})) verb->group("Verbs");
     app.footer(kExamples);  // Last, or the verbs would inherit it.
 
@@ -113,6 +119,8 @@ int run(int argc, char** argv) {
     return 0;
   } catch (const CLI::Success& request) {
     return app.exit(request);
+  } catch (const CLI::RuntimeError& reported) {  // The verb has said what is wrong.
+    return reported.get_exit_code();
   } catch (const CLI::ParseError& error) {
     return fail(app, usage_error(app, error), json);
   } catch (const std::exception& exception) {

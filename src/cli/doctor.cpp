@@ -1,0 +1,137 @@
+#include "cli/doctor.h"
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <memory>
+#include <nlohmann/json.hpp>
+
+#include "cli/console.h"
+#include "hub/wording.h"
+#include "jobs/diagnosis.h"
+#include "jobs/worker.h"
+
+namespace kinevox {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+MachineFacts gather_facts(const HubSettings& settings) {
+  MachineFacts facts{
+      .memory = measure_memory(), .free_disk_bytes = free_disk_bytes(settings.cache), .models = Hub(settings).list()};
+  try {
+    facts.worker = Worker(worker_program()).survey();
+  } catch (const Error& error) {
+    facts.worker_failure = error.what();
+  }
+  return facts;
+}
+
+std::vector<std::string_view> format_names(const WorkerSurvey& worker) {
+  std::vector<std::string_view> names(worker.formats.size());
+  std::ranges::transform(worker.formats, names.begin(), [](AudioFormat format) { return to_string(format); });
+  return names;
+}
+
+const char* state_name(ListedModel::State state) {
+  return state == ListedModel::State::ready ? "ready" : state == ListedModel::State::absent ? "absent" : "incomplete";
+}
+
+void print_as_json(const HubSettings& settings, const MachineFacts& facts, const Diagnosis& diagnosis) {
+  const WorkerSurvey worker = facts.worker.value_or(WorkerSurvey{});
+  const Json engine = {{"name", worker.engine},
+                       {"version", worker.version},
+                       {"cpu_kernels", worker.cpu_kernels},
+                       {"threads", worker.threads}};
+  Json gpus = Json::array();
+  for (const WorkerSurvey::Gpu& gpu : worker.gpus) {
+    gpus.push_back({{"device", to_string(gpu.device)},
+                    {"name", gpu.name},
+                    {"total_bytes", gpu.total_bytes},
+                    {"free_bytes", gpu.free_bytes}});
+  }
+  Json models = Json::array();
+  for (const auto& [model, device, memory_bytes, obstacle] : diagnosis.models) {
+    models.push_back({{"name", model.name},
+                      {"state", state_name(model.state)},
+                      {"device", device ? Json(to_string(*device)) : Json()},
+                      {"memory_bytes", memory_bytes},
+                      {"obstacle", device ? Json() : Json(obstacle)}});
+  }
+  print_json(
+      {{"ok", diagnosis.can_speak},
+       {"version", KINEVOX_VERSION},
+       {"engine", facts.worker ? engine : Json()},
+       {"gpus", gpus},
+       {"formats", format_names(worker)},
+       {"phonemes", worker.phonemes},
+       {"memory", {{"total_bytes", facts.memory.total_bytes}, {"available_bytes", facts.memory.available_bytes}}},
+       {"cache", {{"path", settings.cache.string()}, {"free_bytes", facts.free_disk_bytes}}},
+       {"default_model", diagnosis.default_model},
+       {"models", models},
+       {"advice", diagnosis.advice}});
+}
+
+void print_machine(const HubSettings& settings, const MachineFacts& facts) {
+  const auto row = [](std::string_view label, std::string_view text) {
+    print_result(fmt::format("{:<10}{}", label, text));
+  };
+  row("Kinevox", KINEVOX_VERSION);
+  if (const auto& worker = facts.worker) {
+    row("Engine", fmt::format("{} {}", worker->engine, worker->version));
+    row("CPU",
+        fmt::format("{} kernels, {} thread{}", worker->cpu_kernels, worker->threads, worker->threads == 1 ? "" : "s"));
+    if (worker->gpus.empty()) row("GPU", "none in use");
+    for (const WorkerSurvey::Gpu& gpu : worker->gpus) {
+      row("GPU", fmt::format("{}, {}, {} free of {}", to_string(gpu.device), gpu.name, format_bytes(gpu.free_bytes),
+                             format_bytes(gpu.total_bytes)));
+    }
+    row("Formats", fmt::format("{}", fmt::join(format_names(*worker), ", ")));
+    row("Phonemes", worker->phonemes ? "espeak-ng" : "none");
+  } else {
+    row("Engine", "does not start");
+  }
+  row("Memory", fmt::format("{} available of {}", format_bytes(facts.memory.available_bytes),
+                            format_bytes(facts.memory.total_bytes)));
+  row("Cache", fmt::format("{}, {} free", settings.cache.string(), format_bytes(facts.free_disk_bytes)));
+}
+
+void print_diagnosis(const Diagnosis& diagnosis) {
+  std::size_t width = 0;
+  for (const ModelOutlook& outlook : diagnosis.models) width = std::max(width, outlook.model.name.size());
+  print_result(fmt::format("\n{:<{}}  {:<10}  {}", "MODEL", width, "STATE", "WILL IT RUN HERE?"));
+  for (const auto& [model, device, memory_bytes, obstacle] : diagnosis.models) {
+    const std::string verdict =
+        device ? fmt::format("yes, on {} in about {}", to_string(*device), format_bytes(memory_bytes))
+               : "no: " + obstacle;
+    print_result(fmt::format("{:<{}}  {:<10}  {}", model.name, width, state_name(model.state), verdict));
+  }
+  print_result(fmt::format("\nWith no options, `kinevox say` uses {}.", diagnosis.default_model));
+  if (diagnosis.advice.empty()) print_result("There is nothing to do.");
+  for (const std::string& step : diagnosis.advice) print_result("- " + step);
+}
+
+void doctor(bool json) {
+  const HubSettings settings = HubSettings::from_environment();
+  const MachineFacts facts = gather_facts(settings);
+  const Diagnosis diagnosis = diagnose(facts);
+  if (json) {
+    print_as_json(settings, facts, diagnosis);
+  } else {
+    print_machine(settings, facts);
+    print_diagnosis(diagnosis);
+  }
+  if (!diagnosis.can_speak) throw CLI::RuntimeError(/*exit_code=*/1);
+}
+
+}  // namespace
+
+void add_doctor(CLI::App& app) {
+  CLI::App& verb = *app.add_subcommand("doctor", "Show what is installed, what will run here and what to do");
+  const auto json = std::make_shared<bool>();
+  verb.add_flag("--json", *json, "Print the report as JSON")->disable_flag_override();
+  verb.callback([json] { doctor(*json); });
+}
+
+}  // namespace kinevox

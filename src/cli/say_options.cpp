@@ -1,0 +1,130 @@
+#include "cli/say_options.h"
+
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <charconv>
+#include <type_traits>
+
+#include "cli/console.h"
+#include "text/encoding.h"
+
+namespace kinevox {
+namespace {
+
+// CLI11's own conversion takes "010" for eight and "" for zero.
+template <class T>
+T parse_number(const std::string& text, const std::string& field) {
+  T value{};
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (error == std::errc{} && stop == end) return value;
+  const char* wanted = std::is_floating_point_v<T> ? "a number such as 0.9"
+                       : std::is_signed_v<T>       ? "a whole number such as 50"
+                                                   : "a whole number from 0 to 18446744073709551615";
+  throw Error({.code = ErrorCode::invalid_request,
+               .field = field,
+               .cause = fmt::format("'{}' is {}.", text,
+                                    error == std::errc::result_out_of_range ? "out of range" : "not understood"),
+               .remedy = fmt::format("Use {}.", wanted)});
+}
+
+// Declares the flags under one heading of the help.
+class Flags {
+ public:
+  Flags(CLI::App& verb, const char* heading) : verb_(verb), heading_(heading) {}
+
+  void add(const std::string& flag, const char* value_name, const char* help,
+           const std::function<void(const std::string&)>& store) const {
+    verb_.add_option_function<std::string>(flag, store, help)->type_name(value_name)->group(heading_);
+  }
+
+  // Kept byte for byte, since it may be a path.
+  template <class T>
+  void name(const std::string& flag, const char* value_name, const char* help, T& target) const {
+    add(flag, value_name, help, [&target](const std::string& value) { target = value; });
+  }
+
+  void words(const std::string& flag, const char* value_name, const char* help,
+             std::optional<std::string>& target) const {
+    add(flag, value_name, help,
+        [&target, flag](const std::string& value) { target = decode_text(value, "The value", field_of(flag)); });
+  }
+
+  template <class T>
+  void number(const std::string& flag, const char* help, std::optional<T>& target) const {
+    add(flag, std::is_integral_v<T> ? "N" : "X", help,
+        [&target, flag](const std::string& value) { target = parse_number<T>(value, field_of(flag)); });
+  }
+
+ private:
+  static std::string field_of(const std::string& flag) {
+    std::string field = flag.substr(2);
+    std::ranges::replace(field, '-', '_');
+    return field;
+  }
+
+  CLI::App& verb_;
+  const char* heading_;
+};
+
+void add_input_and_output(CLI::App& say, SayOptions& options) {
+  SayFiles& files = options.files;
+  const Flags flags(say, "Options");
+  // First, so that even an error in another flag keeps --json out of an audio stream.
+  flags.add("-o,--output", "FILE", "Where to write; - streams to stdout [speech.wav]", [&](const std::string& path) {
+    files.output = path;
+    if (is_stdout(path)) take_stdout();
+  });
+  flags.add("--format", "NAME", "wav, mp3, opus, flac, aac, m4a or pcm [by extension]",
+            [&](const std::string& name) { files.format = parse_audio_format(name); });
+  flags.name("--file", "FILE", "Read the text from a file, in UTF-8 or UTF-16", files.file);
+  flags.name("TEXT", "", "What to say. Without it or --file, stdin is read", files.text);
+  say.add_flag("--json", options.json, "Report the result, or the error, as JSON")->disable_flag_override();
+}
+
+void add_voice(CLI::App& say, SpeechRequest& request) {
+  const Flags flags(say, "Voice");
+  flags.name("--model", "NAME", "An alias, hub id or folder [chosen to fit the request]", request.model);
+  flags.name("--voice", "NAME", "A Piper voice or .onnx file, or a preset of Qwen3-TTS", request.voice);
+  flags.words("--speaker", "NAME", "One of the speakers of a Piper voice that has several", request.speaker);
+  flags.words("--language", "NAME", "The language of the text, such as german or de [auto]", request.language);
+  flags.words("--instruct", "TEXT", "How to speak, or a description of the voice", request.instruct);
+  flags.name("--ref-audio", "FILE", "A recording of the voice to clone", request.ref_audio);
+  flags.words("--ref-text", "TEXT", "What the recording says, for a closer clone", request.ref_text);
+}
+
+void add_sampling(CLI::App& say, SpeechRequest& request) {
+  const Flags flags(say, "Sampling (defaults are the model's; Piper takes only the first two)");
+  flags.add("--seed", "N", "Repeats an earlier output [random]",
+            [&](const std::string& value) { request.seed = parse_number<std::uint64_t>(value, "seed"); });
+  flags.number("--temperature", "How much the speech varies; 0 is not at all", request.sampling.temperature);
+  flags.number("--top-k", "Draw from the N likeliest tokens; 0 is all", request.sampling.top_k);
+  flags.number("--top-p", "Draw from the likeliest tokens that sum to X", request.sampling.top_p);
+  flags.number("--repetition-penalty", "Above 1, discourages tokens already used", request.repetition_penalty);
+  flags.number("--subtalker-temperature", "--temperature for the second stage", request.subtalker.temperature);
+  flags.number("--subtalker-top-k", "--top-k for the second stage", request.subtalker.top_k);
+  flags.number("--subtalker-top-p", "--top-p for the second stage", request.subtalker.top_p);
+  flags.number("--max-tokens", "Stop there, even in mid-text; 12.5 make a second", request.max_tokens);
+}
+
+void add_hardware(CLI::App& say, SpeechRequest& request) {
+  const Flags flags(say, "Hardware");
+  flags.add("--device", "NAME", "auto, cpu, cuda or cuda:N [auto]",
+            [&](const std::string& name) { request.device = parse_device(name); });
+  flags.add("--quantize", "BITS", "8, 4 or none [8 on a CPU, none on a GPU]",
+            [&](const std::string& name) { request.quantize = parse_quantization(name); });
+  flags.name("--engine", "NAME", "The tensor engine [torch]", request.engine);
+}
+
+}  // namespace
+
+void add_say_options(CLI::App& say, SayOptions& options) {
+  add_input_and_output(say, options);
+  add_voice(say, options.request);
+  add_sampling(say, options.request);
+  add_hardware(say, options.request);
+}
+
+}  // namespace kinevox

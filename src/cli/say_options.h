@@ -1,0 +1,22 @@
+// The flags of `say`. They turn words into a request's fields; the ranges are the request's own business.
+#pragma once
+
+#include "cli/say_io.h"
+#include "request/speech.h"
+
+namespace CLI {
+class App;
+}
+
+namespace kinevox {
+
+struct SayOptions {
+  SpeechRequest request{.seed = random_seed()};  // All but its text and format, which come from `files`.
+  SayFiles files;
+  bool json = false;
+};
+
+// Parsing fills `options`, which must outlive `say`'s use.
+void add_say_options(CLI::App& say, SayOptions& options);
+
+}  // namespace kinevox
