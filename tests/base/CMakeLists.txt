@@ -1,0 +1,3 @@
+kinevox_test(base
+  SOURCES channel_test.cpp config_test.cpp files_test.cpp output_file_test.cpp process_test.cpp random_test.cpp
+  LIBRARIES kinevox_base)
