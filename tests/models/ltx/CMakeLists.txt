@@ -1,0 +1,4 @@
+add_subdirectory(audio)
+add_subdirectory(text)
+add_subdirectory(transformer)
+add_subdirectory(video_vae)
