@@ -4,6 +4,7 @@ import argparse
 import hashlib
 from pathlib import Path
 
+from tools.ltx import checkpoint as ltx
 from tools.piper_voice import write_tiny_voices
 from tools.qwen3_tts.checkpoint import ENDLESS, REAL_SIZE, TINY, write_checkpoint
 
@@ -12,6 +13,8 @@ def write_tiny(folder: Path) -> None:
     for name, checkpoint in TINY.items():
         write_checkpoint(checkpoint, folder / name)
     write_tiny_voices(folder / "piper")
+    for name, model in ltx.TINY.items():
+        ltx.write_model(model, folder / name)
 
 
 def write_for_tests(folder: Path) -> None:
@@ -26,16 +29,17 @@ def write_for_tests(folder: Path) -> None:
     write_checkpoint(ENDLESS, folder / "qwen3-tts-endless")
     for name, checkpoint in REAL_SIZE.items():
         write_checkpoint(checkpoint, folder / "hollow" / name, hollow=True)
+    for name, model in ltx.REAL_SIZE.items():
+        ltx.write_model(model, folder / "hollow" / name, hollow=True)
     stamp.write_text(version)
 
 
 def main() -> None:
+    names = ", ".join([*REAL_SIZE, *ltx.REAL_SIZE])
     parser = argparse.ArgumentParser(prog="python -m tools.make_model", description=__doc__)
     mode = parser.add_mutually_exclusive_group(required=True)
     mode.add_argument("--tiny", type=Path, metavar="DIR", help="a small model of each kind, in folders under DIR")
-    mode.add_argument(
-        "--real-size", nargs=2, metavar=("NAME", "DIR"), help=f"one that never stops, in DIR: {', '.join(REAL_SIZE)}"
-    )
+    mode.add_argument("--real-size", nargs=2, metavar=("NAME", "DIR"), help=f"one at full size, in DIR: {names}")
     mode.add_argument("--for-tests", type=Path, metavar="DIR", help="all that the test suite needs")
     arguments = parser.parse_args()
     if arguments.tiny:
@@ -44,9 +48,12 @@ def main() -> None:
         write_for_tests(arguments.for_tests)
     else:
         name, folder = arguments.real_size
-        if name not in REAL_SIZE:
-            parser.error(f"there is no model named {name}; use one of {', '.join(REAL_SIZE)}")
-        write_checkpoint(REAL_SIZE[name], Path(folder))
+        if name in REAL_SIZE:
+            write_checkpoint(REAL_SIZE[name], Path(folder))
+        elif name in ltx.REAL_SIZE:
+            ltx.write_model(ltx.REAL_SIZE[name], Path(folder))
+        else:
+            parser.error(f"there is no model named {name}; use one of {names}")
 
 
 if __name__ == "__main__":

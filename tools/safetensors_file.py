@@ -23,7 +23,7 @@ class Entry:
 
     @property
     def size(self) -> int:
-        return math.prod(self.shape) * (2 if self.dtype == "BF16" else 4)
+        return math.prod(self.shape) * {"U8": 1, "BF16": 2}.get(self.dtype, 4)
 
 
 def to_bf16(values: Floats) -> npt.NDArray[np.uint16]:
@@ -35,13 +35,19 @@ def from_bf16(bits: npt.NDArray[np.uint16]) -> Floats:
     return (bits.astype(np.uint32) << 16).view(np.float32)
 
 
-def write_safetensors(path: Path, entries: list[Entry], data: Iterable[Array] | None, writer: str = "pt") -> None:
+def write_safetensors(
+    path: Path,
+    entries: list[Entry],
+    data: Iterable[Array] | None,
+    writer: str = "pt",
+    metadata: dict[str, str] | None = None,
+) -> None:
     """`data` gives the entries' bytes in order. With none, the file is sparse and reads as zeros.
 
     PyTorch's writer aligns the data. MLX's does not, so for `writer="mlx"` it starts at an odd offset, unless the
     file is sparse: reading that is meant to cost nothing, and an unaligned tensor has to be copied.
     """
-    header: dict[str, object] = {"__metadata__": {"format": writer}}
+    header: dict[str, object] = {"__metadata__": metadata or {"format": writer}}
     end = 0
     for entry in entries:
         header[entry.name] = {"dtype": entry.dtype, "shape": entry.shape, "data_offsets": [end, end + entry.size]}

@@ -5,20 +5,15 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 from tools import mlx_packing
+from tools.parameters import Json, Parameter, value_blocks
 from tools.qwen3_tts import configs
 from tools.qwen3_tts.codec_layout import codec_parameters
-from tools.qwen3_tts.configs import Json
 from tools.qwen3_tts.model_layout import model_parameters
-from tools.qwen3_tts.parameters import Parameter
 from tools.qwen3_tts.stopping import never_stop, stop_on_a_clock
 from tools.qwen3_tts.tokenizer import write_tokenizer
-from tools.random_weights import Floats, noise
+from tools.random_weights import Floats
 from tools.safetensors_file import Array, Entry, to_bf16, write_safetensors
-
-MAX_BLOCK = 20_000_000  # Values made at once. Only the published text embedding has more.
 
 
 @dataclass(frozen=True)
@@ -60,12 +55,7 @@ REAL_SIZE = {
 
 
 def blocks(checkpoint: Checkpoint, parameter: Parameter) -> Iterator[Floats]:
-    """The parameter's values, some rows at a time."""
-    rows, *rest = parameter.shape
-    step = MAX_BLOCK // int(np.prod(rest))
-    for start in range(0, rows, step):
-        values = noise(f"{parameter.name}/{start}", (min(step, rows - start), *rest), parameter.deviation)
-        values += np.float32(parameter.mean)
+    for values in value_blocks(parameter):
         checkpoint.stopping(checkpoint.model, parameter.name, values)
         yield values
 

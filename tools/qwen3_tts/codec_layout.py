@@ -1,18 +1,7 @@
 """The tensors of speech_tokenizer/model.safetensors."""
 
-from tools.qwen3_tts.configs import Json
-from tools.qwen3_tts.parameters import (
-    Parameter,
-    Parameters,
-    attention,
-    conv,
-    conv_transpose,
-    decoder,
-    factors,
-    layer_norm,
-    layer_scales,
-    linear,
-)
+from tools.parameters import Json, Parameter, Parameters, conv, conv_transpose, factors, layer_norm, linear
+from tools.qwen3_tts.layers import attention, decoder, layer_scales
 
 # These keep the samples at the level of speech, well inside the clamp.
 VOCODER_GAIN = 0.7

@@ -1,8 +1,6 @@
 """The JSON files of a Qwen3-TTS folder, with the values of the published models or tiny ones."""
 
-from typing import Any
-
-Json = dict[str, Any]
+from tools.parameters import Json
 
 GENERATION = {
     "do_sample": True,

@@ -1,7 +1,8 @@
 """The tensors of model.safetensors."""
 
-from tools.qwen3_tts.configs import SPEAKER_ENCODER_DEFAULTS, Json
-from tools.qwen3_tts.parameters import Parameter, Parameters, conv, decoder, linear
+from tools.parameters import Json, Parameter, Parameters, conv, linear
+from tools.qwen3_tts.configs import SPEAKER_ENCODER_DEFAULTS
+from tools.qwen3_tts.layers import decoder
 
 CODE_DEVIATION = 0.25  # A frame sums 16 embeddings.
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tools.qwen3_tts.configs import Json
+from tools.parameters import Json
 from tools.random_weights import Floats
 
 STAGES = 20  # So an utterance is 19 frames, 1.52 s.

@@ -1,48 +1,6 @@
-"""The tensors of common layers, with the spread of random values that keeps a signal's size through each."""
+"""The tensors of the transformer layers that the talker and the codec share."""
 
-import math
-from collections.abc import Iterator
-from dataclasses import dataclass
-
-from tools.qwen3_tts.configs import Json
-
-
-@dataclass(frozen=True)
-class Parameter:
-    name: str
-    shape: tuple[int, ...]
-    deviation: float = 0.1
-    mean: float = 0.0
-    is_linear: bool = False  # The weight of a linear layer, which is what MLX quantises.
-
-
-Parameters = Iterator[Parameter]
-
-
-def factors(name: str, width: int) -> Parameter:
-    return Parameter(name, (width,), mean=1.0)
-
-
-def linear(name: str, inputs: int, outputs: int, bias: bool = False) -> Parameters:
-    yield Parameter(f"{name}.weight", (outputs, inputs), 1 / math.sqrt(inputs), is_linear=True)
-    if bias:
-        yield Parameter(f"{name}.bias", (outputs,))
-
-
-def conv(name: str, inputs: int, outputs: int, taps: int = 1, bias: bool = True, gain: float = 1.0) -> Parameters:
-    yield Parameter(f"{name}.weight", (outputs, inputs, taps), gain / math.sqrt(inputs * taps))
-    if bias:
-        yield Parameter(f"{name}.bias", (outputs,), 0.1 * gain)
-
-
-def conv_transpose(name: str, inputs: int, outputs: int, taps: int, stride: int, gain: float = 1.0) -> Parameters:
-    yield Parameter(f"{name}.weight", (inputs, outputs, taps), gain / math.sqrt(inputs * taps / stride))
-    yield Parameter(f"{name}.bias", (outputs,))
-
-
-def layer_norm(name: str, width: int) -> Parameters:
-    yield factors(f"{name}.weight", width)
-    yield Parameter(f"{name}.bias", (width,))
+from tools.parameters import Json, Parameter, Parameters, factors, linear
 
 
 def attention(name: str, c: Json) -> Parameters:
