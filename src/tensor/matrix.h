@@ -28,6 +28,7 @@ struct Fusion {
   float eps = 0;
   float input_slope = 1;  // then through a leaky ReLU of this slope.
   Tensor bias;            // Added to the product.
+  bool gelu = false;      // Then gelu_tanh.
   bool gated = false;     // The result is silu(first half of the outputs) · second half.
   Tensor residual;        // Added last.
 };
@@ -44,7 +45,8 @@ class Matrix {
  public:
   struct Impl;  // The engine's own.
 
-  // From a host tensor [out, in], or [out, taps, in] for a convolution. bf16 stays bf16; other types become float32.
+  // From [out, in], or [out, taps, in] for a convolution, on the host or on `device`. bf16 stays bf16; other types
+  // become float32.
   Matrix(const Tensor& weight, Device device);
   Matrix(const Quantized& weight, Device device);
 
@@ -54,7 +56,7 @@ class Matrix {
   std::shared_ptr<const Impl> impl_;
 };
 
-// x [time, in] to [time, out]. On a CPU, a quantised matrix also rounds x to 8 bits, group by group.
+// x [time, in] to [time, out], in the type of x. On a CPU, a quantised matrix also rounds x to 8 bits, group by group.
 Tensor linear(const Tensor& x, const Matrix& weight, const Fusion& fusion = {});
 
 // x [time, in] to [(time + padding − dilation · (taps − 1) − 1) / stride + 1, out].

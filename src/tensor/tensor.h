@@ -1,8 +1,8 @@
 // The tensor layer: an opaque value and free operations, so that a model is written once and compiled once. A worker
 // links one engine that implements them.
 //
-// Tensors are immutable, except where an operation takes one by non-const reference. Activations are float32 on every
-// device; only weights are held in fewer bits. Sequences are [time, channels].
+// Tensors are immutable, except where an operation takes one by non-const reference. Activations are float32, or for
+// video on a GPU bf16, and an operation's result has its input's type. Sequences are [time, channels].
 #pragma once
 
 #include <cstdint>
@@ -15,7 +15,10 @@
 
 namespace kinevox {
 
-enum class DType { f32, bf16, f16, i32, u32 };
+enum class DType { f32, bf16, f16, i32, u32, u8 };
+
+// The type in which the video models compute.
+inline DType video_dtype(Device device) { return device == kHost ? DType::f32 : DType::bf16; }
 
 using Shape = std::vector<std::int64_t>;
 
@@ -54,6 +57,7 @@ Tensor uninitialized(const Shape& shape, Device device);
 // The values in row-major order. These wait for the device.
 std::vector<float> to_floats(const Tensor& x);
 std::vector<int> to_ints(const Tensor& x);
+std::vector<std::uint8_t> to_bytes(const Tensor& x);  // Of a u8 tensor.
 
 Tensor to_device(const Tensor& x, Device device);
 Tensor cast(const Tensor& x, DType dtype);

@@ -23,15 +23,26 @@ class Weights {
   // The same place, from which matrix() gives matrices held so, however they are stored.
   Weights with(Quantization quantization) const;
 
+  // The same place, for layers that compute in `dtype`: float32, as at first, or bf16.
+  Weights with(DType dtype) const;
+
+  // The same place in another source.
+  Weights with(std::shared_ptr<const WeightSource> source) const;
+
   Device device() const { return device_; }
+  DType dtype() const { return dtype_; }
+  const WeightSource& source() const { return *source_; }
+
+  // Of all the tensors under this place.
+  std::vector<std::string> full_names() const;
 
   bool has(std::string_view name) const;
   Shape shape(std::string_view name) const;
 
-  // Float32, on the device.
+  // In dtype(), on the device.
   Tensor tensor(std::string_view name, const Shape& shape) const;
 
-  // On the host, in the file's floating-point type, and perhaps still in the mapped file.
+  // In the file's floating-point type, and where the source has it: as a rule on the host, in the mapped file.
   Tensor stored(std::string_view name, const Shape& shape) const;
 
   struct Rows {
@@ -56,6 +67,7 @@ class Weights {
 
   std::shared_ptr<const WeightSource> source_;
   Device device_;
+  DType dtype_ = DType::f32;
   Quantization quantization_ = Quantization::none;
   std::string prefix_;
 };

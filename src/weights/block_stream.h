@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tensor/conveyor.h"
+#include "weights/weights.h"
+
+namespace kinevox {
+
+// The weights of those blocks of a BlockStack that are not resident.
+class BlockStream {
+ public:
+  BlockStream(Weights blocks, bool pinned);
+
+  // Blocks are added in the order of their use.
+  void add(int index);
+
+  // Starts to fetch the first blocks, unless they are on their way.
+  void start();
+
+  // Calls `use` with the place of a block. What is read from it holds until `use` returns.
+  void with(int index, const std::function<void(const Weights&)>& use);
+
+  TransferRate rate() const;
+
+ private:
+  struct Parcel {
+    int number;
+    std::vector<std::string> names;  // In full.
+  };
+
+  Weights blocks_;
+  bool pinning_;
+  std::optional<Conveyor> conveyor_;
+  std::map<int, Parcel> parcels_;  // By block.
+};
+
+}  // namespace kinevox
