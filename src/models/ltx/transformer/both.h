@@ -1,0 +1,12 @@
+#pragma once
+
+namespace kinevox::ltx {
+
+// One for the picture and one for the sound.
+template <class T>
+struct Both {
+  T video;
+  T audio;
+};
+
+}  // namespace kinevox::ltx

@@ -1,0 +1,123 @@
+#include "models/ltx/transformer/config.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <string>
+#include <utility>
+
+#include "base/config.h"
+
+namespace kinevox::ltx {
+namespace {
+
+void refuse_other_kinds(const Weights& checkpoint) {
+  const std::vector<std::string> names = checkpoint.source().names();
+  const auto has = [&](std::string_view part) {
+    return std::ranges::any_of(names, [&](const std::string& name) { return name.find(part) != std::string::npos; });
+  };
+  const auto refusal = [&](std::string_view kind) {
+    return Error({.code = ErrorCode::bad_model,
+                  .cause = fmt::format("{} is {}.", checkpoint.source().file(), kind),
+                  .remedy = "Use the distilled bf16 checkpoint of LTX-2.3 or LTX-2.5."});
+  };
+  if (has(".lora_")) throw refusal("a LoRA, and those are not supported");
+  if (has(".weight_scale")) throw refusal("quantised (fp8, int8 or NVFP4), which is not supported");
+  if (has(".caption_projection.")) throw refusal("LTX-2.0, which is not supported");
+  if (!(checkpoint / kTransformerPrefix).has("audio_patchify_proj.weight")) throw refusal("not an LTX-2 transformer");
+}
+
+// Empty if the metadata is missing or garbled.
+Config stored_config(const WeightSource& source) {
+  try {
+    return Config::parse(source.metadata("config").value_or("{}"), source.file())["transformer"];
+  } catch (const Error&) {
+    return Config::parse("{}", source.file());
+  }
+}
+
+// A setting of which one value is implemented.
+template <class T>
+void require(const Config& setting, const T& supported) {
+  if (setting.value_or(supported) != supported) {
+    throw setting.unfit(fmt::format("where only {} is supported", supported));
+  }
+}
+
+float positive_or(const Config& setting, double fallback) {
+  const double value = setting.value_or(fallback);
+  if (value <= 0) throw setting.unfit("which is not above zero");
+  return static_cast<float>(value);
+}
+
+int rows(const Weights& w, const std::string& name) {
+  const Shape shape = w.shape(name);
+  if (shape.empty() || shape[0] < 1 || shape[0] > (1 << 24)) throw w.unfit(name, "with an impossible shape");
+  return static_cast<int>(shape[0]);
+}
+
+int count_blocks(const Weights& w) {
+  int count = 0;
+  while ((w / "transformer_blocks" / count).has("scale_shift_table")) ++count;
+  return count;
+}
+
+StreamConfig read_stream(const Weights& w, const Config& c, const std::string& prefix, int heads,
+                         const std::vector<int>& published_extents) {
+  const Config extents = c[prefix + "positional_embedding_max_pos"];
+  const std::string input = prefix + "patchify_proj.weight";
+  StreamConfig stream = {
+      .channels = c[prefix + "out_channels"].size_or(rows(w, prefix + "proj_out.weight")),
+      .width = rows(w, input),
+      .feed_forward_bias = c[prefix + "ff_bias"].value_or(w.has("transformer_blocks.0." + prefix + "ff.net.2.bias")),
+      .extents = extents.value_or(published_extents)};
+  if (stream.extents.size() != published_extents.size() || std::ranges::min(stream.extents) < 1) {
+    throw extents.unfit(fmt::format("which is not a list of {} extents", published_extents.size()));
+  }
+  if (stream.width % (2 * heads) != 0) throw w.unfit(input, fmt::format("of a width unfit for {} heads", heads));
+  const Config head = c[prefix + "attention_head_dim"];
+  if (head.size_or(stream.width / heads) != stream.width / heads) throw head.unfit("which its tensors contradict");
+  return stream;
+}
+
+bool is_at_least_2_5(const WeightSource& source, bool fallback) {
+  std::pair<int, int> version;
+  const std::string text = source.metadata("model_version").value_or("");
+  if (std::sscanf(text.c_str(), "%4d.%4d", &version.first, &version.second) != 2) return fallback;
+  return version >= std::pair(2, 5);
+}
+
+}  // namespace
+
+TransformerConfig read_transformer_config(const Weights& checkpoint) {
+  refuse_other_kinds(checkpoint);
+  const Weights w = checkpoint / kTransformerPrefix;
+  const Config c = stored_config(checkpoint.source());
+  for (const char* key : {"apply_gated_attention", "cross_attention_adaln", "use_prompt_adaln_single",
+                          "use_middle_indices_grid", "use_audio_video_cross_attention"}) {
+    require(c[key], true);
+  }
+  require<std::string>(c["activation_fn"], "gelu-approximate");
+  require<std::string>(c["rope_type"], "split");
+  require<std::string>(c["frequencies_precision"], "float64");
+
+  const int heads = c["num_attention_heads"].size_or(rows(w, "transformer_blocks.0.attn1.to_gate_logits.weight"));
+  const bool keyframes = c["use_keyframes_abs_pos_embedding"].value_or(w.has("keyframes_abs_pos_embedding"));
+  const int layers = count_blocks(w);
+  if (c["num_layers"].size_or(layers) != layers) {
+    throw c["num_layers"].unfit(fmt::format("but the tensors of {} blocks", layers));
+  }
+  return {.layers = layers,
+          .heads = heads,
+          .video = read_stream(w, c, "", heads, {20, 2048, 2048}),
+          .audio = read_stream(w, c, "audio_", heads, {20}),
+          .eps = positive_or(c["norm_eps"], 1e-6),
+          .rope_theta = positive_or(c["positional_embedding_theta"], 10000),
+          .timestep_scale = positive_or(c["timestep_scale_multiplier"], 1000),
+          .gate_timestep_scale = positive_or(c["av_ca_timestep_scale_multiplier"], 1000),
+          .keyframe_embedding = keyframes,
+          .ancestral = is_at_least_2_5(checkpoint.source(), /*fallback=*/keyframes)};
+}
+
+}  // namespace kinevox::ltx

@@ -1,0 +1,35 @@
+// Where each token is. A token stands for a cell of the clip, and its position is the middle of that cell.
+#pragma once
+
+#include <vector>
+
+namespace kinevox::ltx {
+
+// A list of the tokens' positions for each axis: seconds, and for pictures then the pixel row and the pixel column.
+using Positions = std::vector<std::vector<float>>;
+
+// The size of a video latent. Its tokens are in the order of frames, then rows, then columns.
+struct LatentGrid {
+  int frames = 0;
+  int height = 0;
+  int width = 0;
+
+  // Of a clip of 8k+1 frames, whose sides are multiples of 32 pixels.
+  static LatentGrid of_clip(int frames, int height, int width);
+
+  int tokens() const { return frames * height * width; }
+};
+
+// The first latent frame stands for one frame, and each of the others for eight.
+Positions video_positions(const LatentGrid& grid, double fps);
+
+// Of one more latent frame, which stands for the single frame `frame`.
+Positions keyframe_positions(const LatentGrid& grid, int frame, double fps);
+
+// There are 25 a second, and at least one.
+int audio_token_count(int frames, double fps);
+
+// The first token stands for one mel frame of 10 ms, and each of the others for four.
+Positions audio_positions(int tokens);
+
+}  // namespace kinevox::ltx
