@@ -184,7 +184,7 @@ def vocoder(tiny: bool) -> Json:
 
 
 def gemma_sizes(tiny: bool) -> Json:
-    layers = 7 if tiny else 48
+    layers = 6 if tiny else 48  # The last layer of Gemma 4 is always a global one.
     return {
         "num_hidden_layers": layers,
         "layer_types": ["full_attention" if i % 6 == 5 else "sliding_attention" for i in range(layers)],
@@ -252,7 +252,8 @@ def gemma_4(tiny: bool) -> Json:
         "use_bidirectional_attention": "vision",
         "use_double_wide_mlp": False,
     }
-    return {
+    placeholders = {"image_token_id": 6, "audio_token_id": 9, "video_token_id": 10} if tiny else {}
+    return placeholders | {
         "architectures": ["Gemma4UnifiedForConditionalGeneration"],
         "model_type": "gemma4_unified",
         "gemma_version": GEMMA_4_VERSION,
