@@ -78,6 +78,15 @@ template double Config::as() const;
 template std::string Config::as() const;
 template std::vector<int> Config::as() const;
 
+template <class T>
+void Config::require(const T& supported) const {
+  if (value_or(supported) != supported) throw unfit(fmt::format("where only {} is supported", supported));
+}
+
+template void Config::require(const bool&) const;
+template void Config::require(const int&) const;
+template void Config::require(const std::string&) const;
+
 int Config::size() const {
   const int value = as<int>();
   if (value < 1 || value > (1 << 24)) throw unfit("which is not a possible size");
@@ -90,6 +99,14 @@ std::vector<std::string> Config::keys() const {
   if (!value_->is_object()) throw unfit("where an object belongs");
   for (const auto& member : value_->items()) keys.push_back(member.key());
   return keys;
+}
+
+std::vector<Config> Config::items() const {
+  std::vector<Config> items;
+  if (!exists()) return items;
+  if (!value_->is_array()) throw unfit("where a list belongs");
+  for (const Json& item : *value_) items.push_back({{value_, &item}, file_, fmt::format("{}[{}]", key_, items.size())});
+  return items;
 }
 
 Error Config::unfit(std::string_view problem) const {

@@ -37,12 +37,20 @@ class Config {
     return exists() ? as<T>() : fallback;
   }
 
+  // For a setting of which one value is implemented, and which has that value when absent. T is bool, int or
+  // std::string.
+  template <class T>
+  void require(const T& supported) const;
+
   // A whole number from 1 to 2^24, as every width, count and rate of a model is.
   int size() const;
   int size_or(int fallback) const { return exists() ? size() : fallback; }
 
   // The keys of an object, sorted; none if it is absent.
   std::vector<std::string> keys() const;
+
+  // The members of a list; none if it is absent.
+  std::vector<Config> items() const;
 
   // The error for a value that is there but cannot be used: "FILE has KEY = VALUE, PROBLEM; REMEDY."
   Error unfit(std::string_view problem) const;

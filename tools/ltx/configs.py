@@ -129,7 +129,7 @@ def upscaler(tiny: bool) -> Json:
 def audio_vae(tiny: bool) -> Json:
     network = {
         "ch": 128,
-        "ch_mult": [1, 1, 1] if tiny else [1, 2, 4],
+        "ch_mult": [1, 2, 1] if tiny else [1, 2, 4],
         "num_res_blocks": 1 if tiny else 2,
         "in_channels": 2,
         "out_ch": 2,

@@ -1,3 +1,5 @@
+kinevox_library(ltx_checkpoint SOURCES checkpoint.cpp PUBLIC kinevox_nn)
+
 add_subdirectory(audio)
 add_subdirectory(text)
 add_subdirectory(transformer)
