@@ -27,11 +27,12 @@ struct StoredType {
 };
 
 // A file may hold other types, as long as nothing asks for them.
-constexpr std::array<StoredType, 5> kTypes = {{{"F32", 4, DType::f32},
+constexpr std::array<StoredType, 6> kTypes = {{{"F32", 4, DType::f32},
                                                {"BF16", 2, DType::bf16},
                                                {"F16", 2, DType::f16},
                                                {"I32", 4, DType::i32},
-                                               {"U32", 4, DType::u32}}};
+                                               {"U32", 4, DType::u32},
+                                               {"U8", 1, DType::u8}}};
 
 const StoredType* find_type(std::string_view name) {
   const auto* found = std::ranges::find(kTypes, name, &StoredType::name);
@@ -48,6 +49,11 @@ struct Entry {
 };
 
 using Entries = std::map<std::string, Entry>;
+
+struct Contents {
+  Entries entries;
+  std::map<std::string, std::string> metadata;
+};
 
 bool is_list_of_counts(const Json& list) {
   return list.is_array() && std::all_of(list.begin(), list.end(), [](const Json& count) {
@@ -77,7 +83,7 @@ std::optional<Entry> parse_entry(const Json& description) {
   return entry;
 }
 
-Entries parse_header(std::string_view text, const std::string& file) {
+Contents parse_header(std::string_view text, const std::string& file) {
   std::set<std::string> names;
   const auto check = [&](int depth, Json::parse_event_t event, const Json& parsed) {
     if (depth > 3) throw bad_model_file(file, "has a damaged header");
@@ -88,14 +94,19 @@ Entries parse_header(std::string_view text, const std::string& file) {
   };
   const Json header = Json::parse(text, check, /*allow_exceptions=*/false);
   if (!header.is_object()) throw bad_model_file(file, "has a damaged header");
-  Entries entries;
+  Contents contents;
   for (const auto& member : header.items()) {
-    if (member.key() == "__metadata__") continue;
+    if (member.key() == "__metadata__") {
+      for (const auto& note : member.value().items()) {
+        if (note.value().is_string()) contents.metadata.emplace(note.key(), note.value());
+      }
+      continue;
+    }
     std::optional<Entry> entry = parse_entry(member.value());
     if (!entry) throw bad_model_file(file, fmt::format("has a damaged header entry for {}", Json(member.key()).dump()));
-    entries.emplace(member.key(), std::move(*entry));
+    contents.entries.emplace(member.key(), std::move(*entry));
   }
-  return entries;
+  return contents;
 }
 
 // The length of the data, which the tensors must tile exactly.
@@ -111,7 +122,7 @@ std::uint64_t data_length(const Entries& entries, const std::string& file) {
   return length;
 }
 
-Entries map_entries(const std::filesystem::path& path) {
+Contents map_file(const std::filesystem::path& path) {
   const std::string name = path.string();
   if (!std::filesystem::is_regular_file(path)) throw bad_model_file(name, "is missing");
   const auto file = std::make_shared<const MappedFile>(path);
@@ -129,19 +140,19 @@ Entries map_entries(const std::filesystem::path& path) {
   const std::uint64_t data_start = sizeof(header_bytes) + header_bytes;
   if (data_start > all.size()) throw bad_model_file(name, "is cut short inside its header");
 
-  Entries entries = parse_header(all.substr(sizeof(header_bytes), header_bytes), name);
-  if (const std::uint64_t expected = data_start + data_length(entries, name); expected != all.size()) {
+  Contents contents = parse_header(all.substr(sizeof(header_bytes), header_bytes), name);
+  if (const std::uint64_t expected = data_start + data_length(contents.entries, name); expected != all.size()) {
     throw bad_model_file(name, fmt::format("is {} ({} bytes where its header describes {})",
                                            all.size() < expected ? "cut short" : "damaged", all.size(), expected));
   }
-  for (auto& [key, entry] : entries) {
+  for (auto& [key, entry] : contents.entries) {
     entry.file = file;
     entry.bytes = file->bytes().subspan(data_start + entry.begin, entry.end - entry.begin);
   }
-  return entries;
+  return contents;
 }
 
-Entries map_shards(const std::filesystem::path& index) {
+Contents map_shards(const std::filesystem::path& index) {
   const Config weight_map = Config::load(index)["weight_map"];
   std::set<std::string> shards;
   for (const std::string& tensor : weight_map.keys()) {
@@ -149,14 +160,19 @@ Entries map_shards(const std::filesystem::path& index) {
     if (shard.find_first_of("/\\") != std::string::npos) throw weight_map[tensor].unfit("which is outside its folder");
     shards.insert(shard);
   }
-  Entries entries;
-  for (const std::string& shard : shards) entries.merge(map_entries(index.parent_path() / shard));
-  return entries;
+  Contents all;
+  for (const std::string& shard : shards) {
+    Contents part = map_file(index.parent_path() / shard);
+    all.entries.merge(part.entries);
+    all.metadata.merge(part.metadata);
+  }
+  return all;
 }
 
 class Safetensors : public WeightSource {
  public:
-  Safetensors(std::string file, Entries entries) : file_(std::move(file)), entries_(std::move(entries)) {}
+  Safetensors(std::string file, Contents contents)
+      : file_(std::move(file)), entries_(std::move(contents.entries)), metadata_(std::move(contents.metadata)) {}
 
   std::string file() const override { return file_; }
 
@@ -187,9 +203,15 @@ class Safetensors : public WeightSource {
     return borrow(aligned->data(), type->dtype, entry.shape, aligned);
   }
 
+  std::optional<std::string> metadata(const std::string& key) const override {
+    const auto found = metadata_.find(key);
+    return found == metadata_.end() ? std::nullopt : std::optional(found->second);
+  }
+
  private:
   std::string file_;
   Entries entries_;
+  std::map<std::string, std::string> metadata_;
 };
 
 }  // namespace
@@ -199,7 +221,7 @@ std::shared_ptr<const WeightSource> open_safetensors(const std::filesystem::path
   if (!std::filesystem::exists(file) && std::filesystem::exists(index)) {
     return std::make_shared<Safetensors>(index.string(), map_shards(index));
   }
-  return std::make_shared<Safetensors>(file.string(), map_entries(file));
+  return std::make_shared<Safetensors>(file.string(), map_file(file));
 }
 
 }  // namespace kinevox

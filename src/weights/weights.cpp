@@ -38,6 +38,25 @@ Weights Weights::with(Quantization quantization) const {
   return same;
 }
 
+Weights Weights::with(DType dtype) const {
+  Weights same = *this;
+  same.dtype_ = dtype;
+  return same;
+}
+
+Weights Weights::with(std::shared_ptr<const WeightSource> source) const {
+  Weights same = *this;
+  same.source_ = std::move(source);
+  return same;
+}
+
+std::vector<std::string> Weights::full_names() const {
+  std::vector<std::string> names = source_->names();
+  const std::string start = prefix_.empty() ? "" : prefix_ + ".";
+  std::erase_if(names, [&](const std::string& name) { return !name.starts_with(start); });
+  return names;
+}
+
 std::string Weights::full_name(std::string_view name) const {
   return fmt::format("{}{}{}", prefix_, prefix_.empty() || name.empty() ? "" : ".", name);
 }
@@ -66,13 +85,14 @@ Tensor Weights::read(std::string_view name, const Shape& expected) const {
 
 Tensor Weights::stored(std::string_view name, const Shape& shape) const {
   Tensor tensor = read(name, shape);
-  if (tensor.dtype() == DType::i32 || tensor.dtype() == DType::u32)
+  if (tensor.dtype() == DType::i32 || tensor.dtype() == DType::u32 || tensor.dtype() == DType::u8) {
     throw unfit(name, "as integers where floats belong");
+  }
   return tensor;
 }
 
 Tensor Weights::tensor(std::string_view name, const Shape& shape) const {
-  return to_device(cast(stored(name, shape), DType::f32), device_);
+  return to_device(cast(stored(name, shape), dtype_), device_);
 }
 
 Quantization Weights::stored_quantization(std::int64_t in) const {
@@ -107,7 +127,7 @@ Matrix Weights::matrix(const std::vector<Rows>& layers, std::int64_t in) const {
     }
     const Tensor dense = stored_bits == 0 ? w.stored("weight", {out, in}) : dequantize(w.packed(out, in, stored_bits));
     if (bits == 0) {
-      dense_parts.push_back(dense);
+      dense_parts.push_back(dtype_ == DType::f32 ? dense : cast(dense, dtype_));
     } else {
       packed_parts.push_back(quantize(dense, bits));
     }

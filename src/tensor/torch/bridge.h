@@ -3,6 +3,7 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <array>
 #include <utility>
 
 #include "tensor/kernels/cpu/kernels.h"
@@ -20,6 +21,16 @@ inline Tensor wrap(at::Tensor value) { return Tensor(std::make_shared<Tensor::Im
 inline const at::Tensor& unwrap(const Tensor& x) {
   TORCH_CHECK(x, "an operation was given an absent tensor");
   return x.impl().value;
+}
+
+// In the order of DType.
+inline constexpr std::array kScalarTypes = {at::kFloat, at::kBFloat16, at::kHalf, at::kInt, at::kUInt32, at::kByte};
+
+inline at::ScalarType to_torch(DType dtype) { return kScalarTypes.at(static_cast<std::size_t>(dtype)); }
+
+// `parameter` in the type of `x`. It may be absent.
+inline at::Tensor typed_like(const Tensor& parameter, const Tensor& x) {
+  return parameter ? unwrap(parameter).to(unwrap(x).scalar_type()) : at::Tensor();
 }
 
 inline at::Device to_torch(Device device) {

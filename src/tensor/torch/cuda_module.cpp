@@ -1,16 +1,33 @@
 #include "tensor/torch/cuda_module.h"
 
+#include <ATen/Context.h>
 #include <ATen/cuda/CUDAGraph.h>
+#include <c10/cuda/CUDACachingAllocator.h>
 #include <c10/cuda/CUDAFunctions.h>
 #include <c10/cuda/CUDAGuard.h>
 
+#include <algorithm>
 #include <memory>
+
+#include "tensor/torch/cuda_streaming.h"
 
 namespace kinevox {
 namespace {
 
+namespace allocator = c10::cuda::CUDACachingAllocator;
+
 class Module : public CudaModule {
  public:
+  Module() {
+    at::Context& context = at::globalContext();
+    context.setAllowTF32CuDNN(false);  // Float32 means float32.
+    // cuDNN's attention is 1.7 times as fast as the flash kernel on Hopper.
+    const auto number = [](at::SDPBackend backend) { return static_cast<std::int64_t>(backend); };
+    using enum at::SDPBackend;
+    context.setSDPPriorityOrder({number(cudnn_attention), number(flash_attention), number(efficient_attention),
+                                 number(math), number(overrideable)});
+  }
+
   std::vector<Gpu> gpus() override {
     int count = 0;
     C10_CUDA_CHECK(cudaGetDeviceCount(&count));
@@ -30,6 +47,36 @@ class Module : public CudaModule {
 
   void synchronize() override { c10::cuda::getCurrentCUDAStream().synchronize(); }
 
+  bool has_bf16_attention() override {
+    int major = 0;
+    C10_CUDA_CHECK(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, c10::cuda::current_device()));
+    return major >= 8;
+  }
+
+  std::int64_t available_memory() override {
+    const auto stats = allocator::getDeviceStats(allocator_device());
+    return driver_memory().free + stats.reserved_bytes[kAllPools].current - stats.allocated_bytes[kAllPools].current;
+  }
+
+  std::int64_t peak_memory() override {
+    return allocator::getDeviceStats(allocator_device()).reserved_bytes[kAllPools].peak;
+  }
+
+  void reset_peak_memory() override { allocator::resetPeakStats(allocator_device()); }
+
+  void release_memory() override { allocator::emptyCache(); }
+
+  void limit_memory(std::int64_t bytes) override {
+    const double share = static_cast<double>(bytes) / static_cast<double>(driver_memory().total);
+    allocator::setMemoryFraction(std::min(share, 1.0), allocator_device());
+  }
+
+  std::shared_ptr<void> pinned(std::int64_t bytes, const std::function<void(void*)>& fill) override {
+    return make_pinned(bytes, fill);
+  }
+
+  std::unique_ptr<CopyStream> copy_stream(int slots) override { return make_copy_stream(slots); }
+
   std::function<void()> record(const std::function<void()>& work) override {
     synchronize();
     // The default stream cannot be recorded. The first run lets libraries set themselves up on the other one.
@@ -37,7 +84,7 @@ class Module : public CudaModule {
     work();
     synchronize();
     // A graph's memory is a pool of its own, which the allocator would otherwise keep after the graph has gone.
-    c10::cuda::CUDACachingAllocator::emptyCache();
+    allocator::emptyCache();
     auto graph = std::make_shared<at::cuda::CUDAGraph>();
     graph->capture_begin();
     work();
@@ -49,9 +96,34 @@ class Module : public CudaModule {
   void run(const AttentionArgs& args) override { cuda::attend(args, stream()); }
   void run(const cuda::SampleArgs& args) override { cuda::sample(args, stream()); }
   void run(const cuda::RowsArgs& args) override { cuda::take_rows(args, stream()); }
+  void run(const cuda::ModulateArgs& args) override { cuda::modulate(args, stream()); }
+  void run(const cuda::AddGatedArgs& args) override { cuda::add_gated(args, stream()); }
+  void run(const cuda::RotateArgs& args) override { cuda::norm_and_rotate(args, stream()); }
+  void run(const cuda::GateHeadsArgs& args) override { cuda::gate_heads(args, stream()); }
+  void run(const cuda::PixelNormArgs& args) override { cuda::pixel_norm_silu(args, stream()); }
+  void run(const cuda::AddBiasArgs& args) override { cuda::add_bias(args, stream()); }
 
  private:
   static constexpr int kOldestArchitecture = 75;  // Turing, the first that CUDA 13 supports.
+
+  static constexpr auto kAllPools = static_cast<std::size_t>(c10::CachingAllocator::StatType::AGGREGATE);
+
+  struct DriverMemory {
+    std::int64_t free, total;
+  };
+
+  static DriverMemory driver_memory() {
+    std::size_t free = 0;
+    std::size_t total = 0;
+    C10_CUDA_CHECK(cudaMemGetInfo(&free, &total));
+    return {static_cast<std::int64_t>(free), static_cast<std::int64_t>(total)};
+  }
+
+  // The current GPU. libtorch would set its allocator up only for the first tensor.
+  static c10::DeviceIndex allocator_device() {
+    at::globalContext().lazyInitDevice(at::kCUDA);
+    return c10::cuda::current_device();
+  }
 
   static cuda::Stream stream() { return c10::cuda::getCurrentCUDAStream().stream(); }
 };

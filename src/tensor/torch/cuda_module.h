@@ -3,12 +3,29 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <vector>
 
 #include "tensor/engine.h"
 #include "tensor/kernels/cuda/kernels.h"
+#include "tensor/kernels/cuda/video.h"
 
 namespace kinevox {
+
+// Copies to a GPU that run beside its kernels. Destroying it waits for them.
+class CopyStream {
+ public:
+  virtual ~CopyStream() = default;
+
+  // The copy starts when the kernels launched so far have ended.
+  virtual void copy(int slot, void* to, const void* from, std::int64_t bytes) = 0;
+
+  // Kernels launched from now on wait for the slot's last copy.
+  virtual void await(int slot) = 0;
+
+  // From the start of the first copy to the end of the last, which this waits for.
+  virtual double seconds() = 0;
+};
 
 class CudaModule {
  public:
@@ -21,6 +38,19 @@ class CudaModule {
   virtual void select(int index) = 0;
   virtual void synchronize() = 0;
 
+  virtual bool has_bf16_attention() = 0;
+
+  // As in tensor/memory.h.
+  virtual std::int64_t available_memory() = 0;
+  virtual std::int64_t peak_memory() = 0;
+  virtual void reset_peak_memory() = 0;
+  virtual void release_memory() = 0;
+  virtual void limit_memory(std::int64_t bytes) = 0;
+
+  // Host memory that `fill` has written and that is then pinned, or null if the system refuses.
+  virtual std::shared_ptr<void> pinned(std::int64_t bytes, const std::function<void(void*)>& fill) = 0;
+  virtual std::unique_ptr<CopyStream> copy_stream(int slots) = 0;
+
   // Records the kernels that `work` launches, and gives the function that launches them all again.
   virtual std::function<void()> record(const std::function<void()>& work) = 0;
 
@@ -28,6 +58,12 @@ class CudaModule {
   virtual void run(const AttentionArgs& args) = 0;
   virtual void run(const cuda::SampleArgs& args) = 0;
   virtual void run(const cuda::RowsArgs& args) = 0;
+  virtual void run(const cuda::ModulateArgs& args) = 0;
+  virtual void run(const cuda::AddGatedArgs& args) = 0;
+  virtual void run(const cuda::RotateArgs& args) = 0;
+  virtual void run(const cuda::GateHeadsArgs& args) = 0;
+  virtual void run(const cuda::PixelNormArgs& args) = 0;
+  virtual void run(const cuda::AddBiasArgs& args) = 0;
 };
 
 // The module, with GPU `index` selected. open_device() has been called for it.

@@ -1,7 +1,8 @@
 #include "tensor/matrix.h"
 
+#include <ATen/ops/_addmm_activation.h>
+#include <ATen/ops/addmm.h>
 #include <ATen/ops/empty.h>
-#include <ATen/ops/leaky_relu.h>
 
 #include <optional>
 
@@ -18,6 +19,7 @@ struct Matrix::Impl {
   std::optional<cpu::Panels> panels;  // On the CPU.
   at::Tensor dense;                   // On a GPU: [out, taps, in], or else
   Quantized packed;
+  bool settled = true;  // False if earlier work on the GPU may still be writing `dense`.
 };
 
 namespace {
@@ -43,11 +45,12 @@ cpu::PackedWeights view_of(const Quantized& weight) {
 // The two ends of a Fusion as plain operations: the twin of what the kernels do in passing.
 Tensor before_product(Tensor x, const Fusion& fusion) {
   if (fusion.norm) x = rms_norm(x, fusion.norm, fusion.eps);
-  return fusion.input_slope == 1 ? x : wrap(at::leaky_relu(unwrap(x), fusion.input_slope));
+  return fusion.input_slope == 1 ? x : leaky_relu(x, fusion.input_slope);
 }
 
 Tensor after_product(Tensor y, const Fusion& fusion) {
   if (fusion.bias) y = y + fusion.bias;
+  if (fusion.gelu) y = gelu_tanh(y);
   if (const std::int64_t half = y.size(1) / 2; fusion.gated)
     y = silu(slice(y, 1, 0, half)) * slice(y, 1, half, 2 * half);
   return fusion.residual ? y + fusion.residual : y;
@@ -68,7 +71,8 @@ struct Operands {
 
 Tensor on_cpu(const Tensor& x, const Matrix::Impl& w, const Window& window, Fusion fusion) {
   Fusion rest;
-  if (fusion.gated) {  // The halves of a gate lie in different panels.
+  if (fusion.gated || fusion.gelu) {  // The kernel has no activations, and a gate's halves lie in different panels.
+    std::swap(rest.gelu, fusion.gelu);
     std::swap(rest.gated, fusion.gated);
     std::swap(rest.residual, fusion.residual);
   }
@@ -93,8 +97,8 @@ Tensor on_cpu(const Tensor& x, const Matrix::Impl& w, const Window& window, Fusi
 
 bool suits_cuda_kernel(const Tensor& x, const Matrix::Impl& w, const Fusion& fusion) {
   const std::int64_t rows = x.size(0);
-  return rows >= 1 && rows <= cuda::kMostRows && rows * w.in <= cuda::kMostLinearInputs && w.in % 8 == 0 &&
-         fusion.input_slope == 1;
+  return x.dtype() == DType::f32 && rows >= 1 && rows <= cuda::kMostRows && rows * w.in <= cuda::kMostLinearInputs &&
+         w.in % 8 == 0 && fusion.input_slope == 1 && !fusion.gelu;
 }
 
 Tensor on_cuda_kernel(const Tensor& x, const Matrix::Impl& w, const Fusion& fusion) {
@@ -119,16 +123,38 @@ Tensor on_cuda_kernel(const Tensor& x, const Matrix::Impl& w, const Fusion& fusi
     args.biases = packed.biases;
     args.format = packed.format;
   }
+  if (!w.settled) cuda_module(w.device.index()).synchronize();
   cuda_module(w.device.index()).run(args);
   return wrap(operands.out);
 }
 
-// A GPU's weights as float32 [out, taps, in].
-at::Tensor expanded(const Matrix::Impl& w) {
-  return w.dense.defined() ? w.dense.to(at::kFloat) : unwrap(dequantize(w.packed)).unsqueeze(1);
+// A GPU's weights as [out, taps · in].
+at::Tensor expanded(const Matrix::Impl& w, at::ScalarType type) {
+  return (w.dense.defined() ? w.dense.flatten(1) : unwrap(dequantize(w.packed))).to(type);
 }
 
-// A kernel reads weights without waiting for the one before it, so they must have arrived.
+// cuBLAS adds the bias and applies the GELU as it writes the product, but takes the GELU only with a bias.
+Tensor on_cublas(const Tensor& x, const Matrix::Impl& w, Fusion fusion) {
+  const at::Tensor& input = unwrap(x);
+  const at::Tensor weight = expanded(w, input.scalar_type()).t();
+  const at::Tensor bias = typed_like(std::exchange(fusion.bias, {}), x);
+  if (std::exchange(fusion.gelu, false)) {
+    const at::Tensor added = bias.defined() ? bias : input.new_zeros({w.out});
+    return after_product(wrap(at::_addmm_activation(added, input, weight, 1, 1, /*use_gelu=*/true)), fusion);
+  }
+  return after_product(wrap(bias.defined() ? at::addmm(bias, input, weight) : input.mm(weight)), fusion);
+}
+
+// The CPU's kernels compute in float32.
+Tensor widened_on_cpu(const Tensor& x, const Matrix::Impl& w, const Window& window, Fusion fusion) {
+  if (x.dtype() == DType::f32) return on_cpu(x, w, window, fusion);
+  for (Tensor* part : {&fusion.norm, &fusion.bias, &fusion.residual}) {
+    if (*part) *part = cast(*part, DType::f32);
+  }
+  return cast(on_cpu(cast(x, DType::f32), w, window, fusion), x.dtype());
+}
+
+// The decoding kernel reads weights without waiting for the kernel before it, so they must have arrived.
 at::Tensor upload(const at::Tensor& weight, at::Device device) {
   at::Tensor placed = weight.to(device).contiguous();
   if (device.is_cuda()) cuda_module(device.index()).synchronize();
@@ -163,7 +189,8 @@ Tensor dequantize(const Quantized& weight) {
 Matrix::Matrix(const Tensor& weight, Device device) {
   at::Tensor dense = kernel_type(weight);
   if (dense.dim() == 2) dense = dense.unsqueeze(1);
-  TORCH_CHECK(dense.dim() == 3 && dense.is_cpu(), "cannot make a matrix from ", dense.sizes(), " on ", dense.device());
+  TORCH_CHECK(dense.dim() == 3 && (dense.is_cpu() || weight.device() == device), "cannot make a matrix from ",
+              dense.sizes(), " on ", dense.device());
   Impl w{.device = to_torch(device),
          .out = static_cast<int>(dense.size(0)),
          .taps = static_cast<int>(dense.size(1)),
@@ -176,7 +203,8 @@ Matrix::Matrix(const Tensor& weight, Device device) {
                                        .in = w.in,
                                        .strides = {dense.stride(0), dense.stride(1), dense.stride(2)}});
   } else {
-    w.dense = upload(dense, w.device);
+    w.settled = dense.is_cpu();
+    w.dense = w.settled ? upload(dense, w.device) : dense.contiguous();
   }
   impl_ = std::make_shared<Impl>(std::move(w));
 }
@@ -201,21 +229,21 @@ Matrix::Matrix(const Quantized& weight, Device device) {
 Tensor linear(const Tensor& x, const Matrix& weight, const Fusion& fusion) {
   const Matrix::Impl& w = weight.impl();
   TORCH_CHECK(w.taps == 1, "linear was given a convolution's weights");
-  if (w.panels) return on_cpu(x, w, {}, fusion);
+  if (w.panels) return widened_on_cpu(x, w, {}, fusion);
   if (suits_cuda_kernel(x, w, fusion)) return on_cuda_kernel(x, w, fusion);
-  return after_product(matmul(before_product(x, fusion), wrap(expanded(w).squeeze(1).t())), fusion);
+  return on_cublas(before_product(x, fusion), w, fusion);
 }
 
 Tensor conv1d(const Tensor& x, const Matrix& weight, const Window& window, const Fusion& fusion) {
   const Matrix::Impl& w = weight.impl();
-  if (w.panels) return on_cpu(x, w, window, fusion);
+  if (w.panels) return widened_on_cpu(x, w, window, fusion);
   // Each output is a product with the steps under its window, laid side by side. cuDNN would plan anew for each length.
   const at::Tensor padded = unwrap(pad(before_product(x, fusion), 0, window.pad_before, window.pad_after));
   const at::Tensor steps = padded.unfold(0, window.dilation * (w.taps - 1) + 1, window.stride)
                                .slice(2, 0, std::nullopt, window.dilation)
                                .transpose(1, 2)
                                .flatten(1);
-  return after_product(wrap(steps.mm(expanded(w).flatten(1).t())), fusion);
+  return on_cublas(wrap(steps), w, fusion);
 }
 
 }  // namespace kinevox

@@ -5,8 +5,11 @@
 #include <ATen/ops/empty.h>
 #include <ATen/ops/gelu.h>
 #include <ATen/ops/layer_norm.h>
+#include <ATen/ops/leaky_relu.h>
 #include <ATen/ops/rms_norm.h>
 #include <ATen/ops/silu.h>
+
+#include <cmath>
 
 #include "tensor/torch/bridge.h"
 #include "tensor/torch/cuda_module.h"
@@ -16,6 +19,12 @@ namespace kinevox {
 Tensor reshape(const Tensor& x, const Shape& shape) { return wrap(unwrap(x).reshape(shape)); }
 
 Tensor transpose(const Tensor& x, int a, int b) { return wrap(unwrap(x).transpose(a, b)); }
+
+Tensor permute(const Tensor& x, const std::vector<std::int64_t>& axes) { return wrap(unwrap(x).permute(axes)); }
+
+Tensor broadcast(const Tensor& x, const Shape& shape) { return wrap(unwrap(x).expand(shape)); }
+
+Tensor repeat(const Tensor& x, int axis, std::int64_t times) { return wrap(unwrap(x).repeat_interleave(times, axis)); }
 
 Tensor slice(const Tensor& x, int axis, std::int64_t begin, std::int64_t end) {
   TORCH_CHECK(0 <= begin && begin <= end && end <= x.size(axis), "cannot slice [", begin, ", ", end, ") from axis ",
@@ -80,10 +89,15 @@ Tensor reciprocal(const Tensor& x) { return wrap(unwrap(x).reciprocal()); }
 Tensor exp(const Tensor& x) { return wrap(unwrap(x).exp()); }
 Tensor log(const Tensor& x) { return wrap(unwrap(x).log()); }
 Tensor sqrt(const Tensor& x) { return wrap(unwrap(x).sqrt()); }
+Tensor abs(const Tensor& x) { return wrap(unwrap(x).abs()); }
+Tensor sin(const Tensor& x) { return wrap(unwrap(x).sin()); }
+Tensor cos(const Tensor& x) { return wrap(unwrap(x).cos()); }
 
 Tensor relu(const Tensor& x) { return wrap(unwrap(x).relu()); }
+Tensor leaky_relu(const Tensor& x, float slope) { return wrap(at::leaky_relu(unwrap(x), slope)); }
 Tensor elu(const Tensor& x) { return wrap(at::elu(unwrap(x))); }
 Tensor gelu(const Tensor& x) { return wrap(at::gelu(unwrap(x))); }
+Tensor gelu_tanh(const Tensor& x) { return wrap(at::gelu(unwrap(x), "tanh")); }
 Tensor silu(const Tensor& x) { return wrap(at::silu(unwrap(x))); }
 Tensor sigmoid(const Tensor& x) { return wrap(unwrap(x).sigmoid()); }
 Tensor tanh(const Tensor& x) { return wrap(unwrap(x).tanh()); }
@@ -98,23 +112,35 @@ Tensor mean(const Tensor& x, int axis) { return wrap(unwrap(x).mean(axis, /*keep
 Tensor softmax(const Tensor& x, int axis) { return wrap(unwrap(x).softmax(axis)); }
 Tensor argmin(const Tensor& x) { return wrap(unwrap(x).argmin(-1).to(at::kInt)); }
 
+// The extremes carry any NaN, and need no tensor of the input's size.
+bool all_finite(const Tensor& x) {
+  if (unwrap(x).numel() == 0) return true;
+  return std::isfinite(unwrap(x).amin().item<float>()) && std::isfinite(unwrap(x).amax().item<float>());
+}
+
+Tensor to_pixels(const Tensor& x) {
+  at::Tensor levels = unwrap(x).to(at::kFloat, /*non_blocking=*/false, /*copy=*/true, at::MemoryFormat::Contiguous);
+  return wrap(levels.add_(1).mul_(127.5).clamp_(0, 255).round_().to(at::kByte));
+}
+
 Tensor layer_norm(const Tensor& x, const Tensor& weight, const Tensor& bias, float eps) {
-  return wrap(at::layer_norm(unwrap(x), {x.size(-1)}, unwrap(weight), unwrap(bias), eps));
+  return wrap(at::layer_norm(unwrap(x), {x.size(-1)}, typed_like(weight, x), typed_like(bias, x), eps));
 }
 
 Tensor rms_norm(const Tensor& x, const Tensor& weight, float eps) {
-  return wrap(at::rms_norm(unwrap(x), {x.size(-1)}, unwrap(weight), eps));
+  return wrap(at::rms_norm(unwrap(x), {x.size(-1)}, weight ? std::optional(typed_like(weight, x)) : std::nullopt, eps));
 }
 
 Tensor matmul(const Tensor& a, const Tensor& b) { return wrap(unwrap(a).matmul(unwrap(b))); }
 
 // A few passes over the input cost less than planning a convolution for each new length.
-Tensor depthwise_conv1d(const Tensor& x, const Tensor& weight, const Tensor& bias, int dilation) {
+Tensor depthwise_conv1d(const Tensor& x, const Tensor& weight, const Tensor& bias, int dilation, int stride) {
   const at::Tensor taps = unwrap(weight).t().contiguous();
   const std::int64_t length = x.size(0) - dilation * (taps.size(0) - 1);
-  at::Tensor out = unwrap(bias).expand({length, x.size(1)}).clone(at::MemoryFormat::Contiguous);
+  const Shape shape = {(length + stride - 1) / stride, x.size(1)};
+  at::Tensor out = bias ? unwrap(bias).expand(shape).clone(at::MemoryFormat::Contiguous) : unwrap(x).new_zeros(shape);
   for (std::int64_t tap = 0; tap < taps.size(0); ++tap) {
-    out.addcmul_(unwrap(x).narrow(0, tap * dilation, length), taps[tap]);
+    out.addcmul_(unwrap(x).slice(0, tap * dilation, tap * dilation + length, stride), taps[tap]);
   }
   return wrap(out);
 }

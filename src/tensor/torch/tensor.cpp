@@ -5,17 +5,11 @@
 #include <ATen/ops/zeros.h>
 
 #include <algorithm>
-#include <array>
 
 #include "tensor/torch/bridge.h"
 
 namespace kinevox {
 namespace {
-
-// In the order of DType.
-constexpr std::array kScalarTypes = {at::kFloat, at::kBFloat16, at::kHalf, at::kInt, at::kUInt32};
-
-at::ScalarType to_torch(DType dtype) { return kScalarTypes.at(static_cast<std::size_t>(dtype)); }
 
 template <class T>
 Tensor copy_from(std::span<const T> values, at::IntArrayRef shape, Device device) {
@@ -64,6 +58,13 @@ Tensor uninitialized(const Shape& shape, Device device) { return wrap(at::empty(
 std::vector<float> to_floats(const Tensor& x) { return copy_out<float>(x); }
 
 std::vector<int> to_ints(const Tensor& x) { return copy_out<int>(x); }
+
+std::vector<std::uint8_t> to_bytes(const Tensor& x) {
+  TORCH_CHECK(x.dtype() == DType::u8, "to_bytes was given ", unwrap(x).scalar_type());
+  std::vector<std::uint8_t> bytes(unwrap(x).numel());
+  at::from_blob(bytes.data(), unwrap(x).sizes(), at::kByte).copy_(unwrap(x));
+  return bytes;
+}
 
 Tensor to_device(const Tensor& x, Device device) { return wrap(unwrap(x).to(to_torch(device))); }
 

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+
+namespace kinevox {
+
+struct Memory {
+  std::int64_t total_bytes = 0;
+  std::int64_t available_bytes = 0;  // Without swapping. Cached files count as available.
+};
+
+// The machine's memory, or less under the limit of a container or service. /proc and /sys are looked for in `root`.
+Memory measure_memory(const std::filesystem::path& root = "/");
+
+// The most resident memory that this process has held, since its start or reset_peak_resident().
+std::int64_t peak_resident_bytes();
+void reset_peak_resident();
+
+}  // namespace kinevox

@@ -1,0 +1,167 @@
+#include "tensor/transformer.h"
+
+#include <ATen/ops/scaled_dot_product_attention.h>
+
+#include "tensor/ops.h"
+#include "tensor/torch/cuda_module.h"
+#include "tensor/torch/packs.h"
+
+namespace kinevox {
+namespace {
+
+const at::Tensor& checked_tokens(const Tensor& x) {
+  TORCH_CHECK(unwrap(x).dim() == 2, "tokens must be a matrix, not ", unwrap(x).sizes());
+  return unwrap(x);
+}
+
+bool suits_norm_kernel(const at::Tensor& x) {
+  return suits_packs(x, 2 * cuda::kPack) && x.size(1) <= cuda::kMostNormWidth;
+}
+
+// A table by timestep, checked against the tokens that it serves.
+class LevelTable {
+ public:
+  LevelTable(const Tensor& table, const Tensor& levels, const at::Tensor& x) {
+    expect(unwrap(table), {levels ? table.size(0) : 1, x.size(1)}, x.device(), "a table by timestep");
+    table_ = in_packs(unwrap(table).to(at::kFloat));
+    if (!levels) return;
+    expect(unwrap(levels), {x.size(0)}, x.device(), "the tokens' levels");
+    levels_ = unwrap(levels).contiguous();
+  }
+
+  at::Tensor per_token() const { return levels_.defined() ? table_.index_select(0, levels_) : table_; }
+
+  cuda::Table view() const {
+    return {.data = table_.const_data_ptr<float>(),
+            .stride = table_.stride(0),
+            .rows = static_cast<int>(table_.size(0)),
+            .levels = levels_.defined() ? levels_.const_data_ptr<int>() : nullptr};
+  }
+
+ private:
+  at::Tensor table_, levels_;
+};
+
+}  // namespace
+
+Tensor attention(const Tensor& q, const Tensor& k, const Tensor& v, const AttentionOptions& options) {
+  const at::Tensor& queries = checked_tokens(q);
+  const std::int64_t dim = options.heads > 0 ? q.size(1) / options.heads : 0;
+  TORCH_CHECK(dim > 0 && q.size(1) % options.heads == 0 && checked_tokens(k).sizes() == unwrap(v).sizes() &&
+                  k.size(1) % dim == 0 && q.size(1) % k.size(1) == 0 && (!options.causal || q.size(0) == k.size(0)),
+              "cannot attend with ", options.heads, " heads from ", queries.sizes(), " to keys ", unwrap(k).sizes(),
+              " and values ", unwrap(v).sizes());
+  // Without a kernel for its type, libtorch would hold the whole matrix of scores.
+  const bool widen = queries.is_cuda() && !cuda_module(queries.get_device()).has_bf16_attention();
+  const auto heads_of = [&](const Tensor& x) {  // [1, heads, tokens, dim]
+    at::Tensor heads = unwrap(x).to(widen ? at::kFloat : queries.scalar_type()).reshape({1, x.size(0), -1, dim});
+    // The kernels for float32 and for the widest heads do not share keys.
+    if (heads.size(2) < options.heads) heads = heads.repeat_interleave(options.heads / heads.size(2), 2);
+    return (heads.stride(3) == 1 ? heads : heads.contiguous()).transpose(1, 2);
+  };
+  const at::Tensor out = at::scaled_dot_product_attention(
+      heads_of(q), heads_of(k), heads_of(v), /*attn_mask=*/{}, /*dropout_p=*/0, options.causal,
+      options.scale == 0 ? std::nullopt : std::optional<double>(options.scale));
+  return wrap(out.transpose(1, 2).reshape(queries.sizes()).to(queries.scalar_type()));
+}
+
+Tensor modulate(const Tensor& x, const Modulation& modulation, Norm norm, float eps) {
+  const at::Tensor& tokens = checked_tokens(x);
+  const LevelTable scale(modulation.scale, modulation.levels, tokens);
+  const LevelTable shift(modulation.shift, modulation.levels, tokens);
+  if (!suits_norm_kernel(tokens)) {
+    Tensor y = cast(x, DType::f32);
+    if (norm != Norm::none) y = norm == Norm::rms ? rms_norm(y, {}, eps) : layer_norm(y, {}, {}, eps);
+    return wrap(shift.per_token().addcmul(unwrap(y), scale.per_token().add(1)).to(tokens.scalar_type()));
+  }
+  const at::Tensor input = in_packs(tokens);
+  const at::Tensor out = tokens.new_empty(tokens.sizes());
+  cuda_module(tokens.get_device())
+      .run(cuda::ModulateArgs{.x = tokens_of(input),
+                              .scale = scale.view(),
+                              .shift = shift.view(),
+                              .centre = norm == Norm::layer,
+                              .normalize = norm != Norm::none,
+                              .eps = eps,
+                              .out = out.data_ptr()});
+  return wrap(out);
+}
+
+Tensor add_gated(const Tensor& x, const Tensor& y, const Tensor& gate, const Tensor& levels) {
+  const at::Tensor& tokens = checked_tokens(x);
+  expect(unwrap(y), tokens.sizes(), tokens.device(), "what is added");
+  const LevelTable table(gate, levels, tokens);
+  if (!suits_packs(tokens)) {
+    return wrap(tokens.to(at::kFloat).addcmul(unwrap(y).to(at::kFloat), table.per_token()).to(tokens.scalar_type()));
+  }
+  const at::Tensor input = in_packs(tokens);
+  const at::Tensor added = in_packs(typed_like(y, x));
+  const at::Tensor out = tokens.new_empty(tokens.sizes());
+  cuda_module(tokens.get_device())
+      .run(cuda::AddGatedArgs{
+          .x = tokens_of(input), .y = tokens_of(added), .gate = table.view(), .out = out.data_ptr()});
+  return wrap(out);
+}
+
+Tensor norm_and_rotate(const Tensor& x, const Tensor& weight, float eps, const Rotation& rotation) {
+  const at::Tensor& tokens = checked_tokens(x);
+  const std::int64_t count = tokens.size(0);
+  const std::int64_t width = tokens.size(1);
+  const int heads = rotation.cos ? rotation.heads : 1;
+  expect(unwrap(weight), {width}, tokens.device(), "the norm's weight");
+  if (rotation.cos) {
+    TORCH_CHECK(heads > 0 && width / 2 % heads == 0, "cannot rotate ", tokens.sizes(), " in ", heads, " heads");
+    expect(unwrap(rotation.cos), {count, width / 2}, tokens.device(), "the cosines");
+    expect(unwrap(rotation.sin), {count, width / 2}, tokens.device(), "the sines");
+  }
+  const int head_dim = static_cast<int>(width / heads);
+  if (!suits_norm_kernel(tokens) || head_dim % (2 * cuda::kPack) != 0) {
+    const Tensor normed = rms_norm(cast(x, DType::f32), weight, eps);
+    if (!rotation.cos) return cast(normed, x.dtype());
+    const Tensor halves = reshape(normed, {count, heads, 2, head_dim / 2});
+    const Tensor front = slice(halves, 2, 0, 1);
+    const Tensor back = slice(halves, 2, 1, 2);
+    const Tensor cos = reshape(rotation.cos, front.shape());
+    const Tensor sin = reshape(rotation.sin, front.shape());
+    return cast(reshape(concat({front * cos - back * sin, back * cos + front * sin}, 2), x.shape()), x.dtype());
+  }
+  const at::Tensor input = in_packs(tokens);
+  const at::Tensor gains = dense_packs(typed_like(weight, x));
+  const at::Tensor cos = dense_packs(typed_like(rotation.cos, x));
+  const at::Tensor sin = dense_packs(typed_like(rotation.sin, x));
+  const at::Tensor out = tokens.new_empty(tokens.sizes());
+  cuda_module(tokens.get_device())
+      .run(cuda::RotateArgs{.x = tokens_of(input),
+                            .weight = gains.const_data_ptr(),
+                            .cos = data_or_null(cos),
+                            .sin = data_or_null(sin),
+                            .head_dim = head_dim,
+                            .eps = eps,
+                            .out = out.data_ptr()});
+  return wrap(out);
+}
+
+Tensor gate_heads(const Tensor& x, const Tensor& logits) {
+  const at::Tensor& tokens = checked_tokens(x);
+  const std::int64_t heads = logits.size(-1);
+  expect(unwrap(logits), {tokens.size(0), heads}, tokens.device(), "the gates' logits");
+  TORCH_CHECK(heads > 0 && tokens.size(1) % heads == 0, "cannot gate ", tokens.sizes(), " in ", heads, " heads");
+  const int head_dim = static_cast<int>(tokens.size(1) / heads);
+  if (!suits_packs(tokens) || head_dim % cuda::kPack != 0) {
+    const at::Tensor gates = unwrap(logits).to(at::kFloat).sigmoid().mul_(2).unsqueeze(2);
+    return wrap(tokens.reshape({-1, heads, head_dim}).mul(gates).flatten(1).to(tokens.scalar_type()));
+  }
+  const at::Tensor input = in_packs(tokens);
+  at::Tensor gates = typed_like(logits, x);
+  if (gates.stride(1) != 1) gates = gates.contiguous();
+  const at::Tensor out = tokens.new_empty(tokens.sizes());
+  cuda_module(tokens.get_device())
+      .run(cuda::GateHeadsArgs{.x = tokens_of(input),
+                               .logits = gates.const_data_ptr(),
+                               .logit_stride = gates.stride(0),
+                               .head_dim = head_dim,
+                               .out = out.data_ptr()});
+  return wrap(out);
+}
+
+}  // namespace kinevox
