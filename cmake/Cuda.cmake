@@ -29,7 +29,8 @@ function(cuda_objects out)
     set(object ${CMAKE_CURRENT_BINARY_DIR}/${stem}.cu.o)
     add_custom_command(
       OUTPUT ${object}
-      COMMAND ${KINEVOX_NVCC} -std=c++20 -O3 -Xcompiler=-fPIC,-Wall --Werror=all-warnings -I${PROJECT_SOURCE_DIR}/src
+      COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER}
+              ${KINEVOX_NVCC} -std=c++20 -O3 -Xcompiler=-fPIC,-Wall --Werror=all-warnings -I${PROJECT_SOURCE_DIR}/src
               -gencode=arch=compute_75,code=sm_75 -gencode=arch=compute_80,code=sm_80
               -gencode=arch=compute_90,code=sm_90 -gencode=arch=compute_90,code=compute_90
               -MD -MF ${object}.d -c ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${object}
