@@ -30,10 +30,13 @@ class Stack:
     def linear(self, x: Tensor, name: str) -> Tensor:
         return functional.linear(x, self.weights[f"{name}.weight"])
 
-    def __call__(self, x: Tensor, positions: Tensor) -> Tensor:
+    def __call__(self, x: Tensor, positions: Tensor, length: int | None = None) -> Tensor:
+        """A `length` that is the same in every replay, the positions' end, spares attention its mask."""
         dim = self.config["head_dim"]
         cos, sin = self.cos[positions], self.sin[positions]
-        mask = x.new_zeros(len(x), len(self.places)).masked_fill(self.places > positions[:, None], -torch.inf)
+        mask = None
+        if length is None:
+            mask = x.new_zeros(len(x), len(self.places)).masked_fill(self.places > positions[:, None], -torch.inf)
 
         def heads(y: Tensor) -> Tensor:
             return y.view(1, len(x), -1, dim).transpose(1, 2)
@@ -48,7 +51,9 @@ class Stack:
             keys.index_copy_(2, positions, rotate(self.norm(k, f"{attention}.k_norm")))
             values.index_copy_(2, positions, v)
             q = rotate(self.norm(q, f"{attention}.q_norm"))
-            h = functional.scaled_dot_product_attention(q, keys, values, mask, enable_gqa=True)
+            h = functional.scaled_dot_product_attention(
+                q, keys[:, :, :length], values[:, :, :length], mask, is_causal=length == len(x) > 1, enable_gqa=True
+            )
             x = x + self.linear(h.transpose(1, 2).flatten(2)[0], f"{attention}.o_proj")
             h = self.norm(x, f"layers.{i}.post_attention_layernorm")
             h = functional.silu(self.linear(h, f"{mlp}.gate_proj")) * self.linear(h, f"{mlp}.up_proj")
@@ -93,7 +98,7 @@ class TorchFrames:
             x = torch.cat((state, embeddings[0])) if i == 0 else embeddings[-1]
             projection = "code_predictor.small_to_mtp_projection"
             x = functional.linear(x, weights[f"{projection}.weight"], weights[f"{projection}.bias"])
-            x = self.predictor(x, self.predictor.places[i + 2 - len(x) : i + 2])
+            x = self.predictor(x, self.predictor.places[i + 2 - len(x) : i + 2], length=i + 2)
             codes.append(self.sample(functional.linear(x, weights[f"code_predictor.lm_head.{i}.weight"])))
             embeddings.append(weights[f"code_predictor.model.codec_embedding.{i}.weight"][codes[-1]])
         self.codes.copy_(torch.cat(codes))

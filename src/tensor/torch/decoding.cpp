@@ -65,8 +65,10 @@ at::Tensor plain_sample(const at::Tensor& logits, const Sampling& sampling, cons
     const at::Tensor last_kept = sorted.cumsum(0).lt(weights.sum().mul(sampling.top_p)).sum(0, /*keepdim=*/true);
     weights.mul_(weights.ge(sorted.index_select(0, last_kept.clamp_max(count - 1))));
   }
+  // The last kept token that starts at or before the draw. Rounding cannot make this one that was cut.
   const at::Tensor running = weights.cumsum(0);
-  return running.le(running.narrow(0, -1, 1).mul(uniform)).sum(0, /*keepdim=*/true).clamp_max(count - 1);
+  const at::Tensor started = running.sub(weights).le(running.narrow(0, -1, 1).mul(uniform));
+  return at::arange(count, logits.options()).mul_(started.logical_and(weights.gt(0))).argmax(0, /*keepdim=*/true);
 }
 
 }  // namespace
