@@ -72,8 +72,8 @@ class DownloadDisplay {
   };
 
   std::string figures(const DownloadProgress& progress) const {
-    const std::string amount = fmt::format("{:3}%  {} of {}", progress.done * 100 / progress.total,
-                                           format_bytes(progress.done), format_bytes(progress.total));
+    std::string amount = fmt::format("{:3}%  {} of {}", progress.done * 100 / progress.total,
+                                     format_bytes(progress.done), format_bytes(progress.total));
     if (progress.done == progress.total) return amount + ", checking";
     const auto bytes = static_cast<double>(samples_.back().received - samples_.front().received);
     const double seconds = samples_.back().time - samples_.front().time;
