@@ -13,9 +13,9 @@ constexpr int kMaxHop = 4096;
 }  // namespace
 
 ResBlock::ResBlock(const Weights& w, int width) {
-  const bool type_1 = (w / "convs1" / 0).has("stride");
+  const bool type_1 = has_conv(w / "convs1" / 0);
   const Weights last = w / (type_1 ? "convs2" : "convs");
-  for (int i = 0, count = count_layers(last, "stride"); i < count; ++i) {
+  for (int i = 0, count = count_layers(last); i < count; ++i) {
     steps_.push_back({.first = type_1 ? std::optional(load_conv(w / "convs1" / i, width, width)) : std::nullopt,
                       .last = load_conv(last / i, width, width)});
   }
@@ -40,9 +40,8 @@ Decoder::Decoder(const Weights& w, int latent, int speaker_width)
       pre_(load_conv(w / "conv_pre", latent, width_)),
       speaker_offset_(w / "cond", speaker_width, width_),
       post_(load_conv(w / "conv_post", axis_size(w / "conv_post", "weight", 1), 1, /*bias=*/false)) {
-  const int stages = count_layers(w / "ups", "stride");
-  const int blocks = std::max(count_layers(w / "resblocks", "convs.0.stride"),  //
-                              count_layers(w / "resblocks", "convs1.0.stride"));
+  const int stages = count_layers(w / "ups");
+  const int blocks = std::max(count_layers(w / "resblocks", "convs.0"), count_layers(w / "resblocks", "convs1.0"));
   const int blocks_per_stage = (blocks + stages - 1) / stages;
   int width = width_;
   double context = 0;

@@ -9,7 +9,7 @@ namespace kinevox::vits {
 SeparableConvs::SeparableConvs(const Weights& w, int in, int width, int out)
     : pre_(w / "pre", {.in = in, .out = width}), project_(w / "proj", {.in = width, .out = out}) {
   const Weights convs = w / "convs";
-  for (int i = 0, count = count_layers(convs / "convs_sep", "stride"); i < count; ++i) {
+  for (int i = 0, count = count_layers(convs / "convs_sep"); i < count; ++i) {
     layers_.push_back({.depthwise = load_depthwise_conv(convs / "convs_sep" / i, width),
                        .depthwise_norm = load_norm(convs / "norms_1" / i, width),
                        .pointwise = {convs / "convs_1x1" / i, {.in = width, .out = width}},

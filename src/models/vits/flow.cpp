@@ -4,7 +4,7 @@ namespace kinevox::vits {
 
 WaveNet::WaveNet(const Weights& w, int width, int speaker_width)
     : width_(width),
-      depth_(count_layers(w / "in_layers", "stride")),
+      depth_(count_layers(w / "in_layers")),
       speaker_offsets_(w / "cond_layer", speaker_width, depth_ * 2 * width) {
   for (int i = 0; i < depth_; ++i) {
     const int out = i + 1 < depth_ ? 2 * width : width;

@@ -23,9 +23,11 @@ int axis_size(const Weights& w, std::string_view name, int axis) {
   return static_cast<int>(shape[axis]);
 }
 
-int count_layers(const Weights& w, std::string_view name) {
+bool has_conv(const Weights& w) { return w.has("weight") || w.has("bias") || w.has("stride"); }
+
+int count_layers(const Weights& w, std::string_view conv) {
   int count = 1;
-  while ((w / count).has(name)) ++count;
+  while (has_conv(w / count / conv)) ++count;
   return count;
 }
 
@@ -48,6 +50,7 @@ ConvSpec upsampler_spec(const Weights& w, int in) {
 LayerNorm load_norm(const Weights& w, int width) { return {w, width, /*eps=*/1e-5F, "gamma", "beta"}; }
 
 SpeakerOffset::SpeakerOffset(const Weights& w, int speaker_width, int width) {
+  if (speaker_width == 0 && has_conv(w)) throw w.unfit("weight", "for speakers, but no emb_g.weight");
   if (speaker_width > 0) project_.emplace(w, ConvSpec{.in = speaker_width, .out = width});
 }
 

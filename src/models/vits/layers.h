@@ -12,9 +12,12 @@ namespace kinevox::vits {
 // The size of one axis of the tensor `name`.
 int axis_size(const Weights& w, std::string_view name, int axis);
 
-// How many of the layers w/0, w/1, ... there are, going by their tensor `name`. The first counts even if it is missing,
-// so that loading it says so.
-int count_layers(const Weights& w, std::string_view name);
+// Whether there is any trace of a convolution here. So a damaged one is reported, and not taken for the end of a list.
+bool has_conv(const Weights& w);
+
+// How many of the layers w/0, w/1, ... there are, going by the convolution `conv` in each, or by the layer itself. The
+// first counts even if it is missing, so that loading it says so.
+int count_layers(const Weights& w, std::string_view conv = "");
 
 // The convolutions here are meant to be run centred.
 Conv1d load_conv(const Weights& w, int in, int out, bool bias = true);

@@ -13,7 +13,7 @@ TextEncoder::TextEncoder(const Weights& w)
       embedding_((w / "emb").tensor("weight", {symbols_, width_})),
       project_(w / "proj", {.in = width_, .out = 2 * latent_}) {
   const Weights encoder = w / "encoder";
-  for (int i = 0, count = count_layers(encoder / "attn_layers", "conv_q.stride"); i < count; ++i) {
+  for (int i = 0, count = count_layers(encoder / "attn_layers", "conv_q"); i < count; ++i) {
     const Weights feed_forward = encoder / "ffn_layers" / i;
     const int inner = axis_size(feed_forward / "conv_1", "weight", 0);
     layers_.push_back({.attention = {encoder / "attn_layers" / i, width_},
