@@ -46,10 +46,7 @@ void print_as_json(const HubSettings& settings, const MachineFacts& facts, const
                        {"threads", worker.threads}};
   Json gpus = Json::array();
   for (const WorkerSurvey::Gpu& gpu : worker.gpus) {
-    gpus.push_back({{"device", to_string(gpu.device)},
-                    {"name", gpu.name},
-                    {"total_bytes", gpu.total_bytes},
-                    {"free_bytes", gpu.free_bytes}});
+    gpus.push_back({{"device", to_string(gpu.device)}, {"name", gpu.name}, {"total_bytes", gpu.total_bytes}});
   }
   Json models = Json::array();
   for (const auto& [model, device, memory_bytes, obstacle] : diagnosis.models) {
@@ -84,8 +81,7 @@ void print_machine(const HubSettings& settings, const MachineFacts& facts) {
         fmt::format("{} kernels, {} thread{}", worker->cpu_kernels, worker->threads, worker->threads == 1 ? "" : "s"));
     if (worker->gpus.empty()) row("GPU", "none in use");
     for (const WorkerSurvey::Gpu& gpu : worker->gpus) {
-      row("GPU", fmt::format("{}, {}, {} free of {}", to_string(gpu.device), gpu.name, format_bytes(gpu.free_bytes),
-                             format_bytes(gpu.total_bytes)));
+      row("GPU", fmt::format("{}, {}, {}", to_string(gpu.device), gpu.name, format_bytes(gpu.total_bytes)));
     }
     row("Formats", fmt::format("{}", fmt::join(format_names(*worker), ", ")));
     row("Phonemes", worker->phonemes ? "espeak-ng" : "none");

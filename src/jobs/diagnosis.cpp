@@ -28,7 +28,7 @@ ModelOutlook outlook_for(const ListedModel& model, const MachineFacts& facts) {
   } else if (to_download > facts.free_disk_bytes) {
     outlook.obstacle = fmt::format("needs {} of free disk", format_bytes(to_download));
   } else if (const auto& gpus = facts.worker->gpus;
-             !piper && !gpus.empty() && gpus.front().free_bytes >= file_bytes + kGpuOverhead) {
+             !piper && !gpus.empty() && gpus.front().total_bytes >= file_bytes + kGpuOverhead) {
     outlook.device = gpus.front().device;
     outlook.memory_bytes = file_bytes + kGpuOverhead;
   } else if (outlook.memory_bytes > facts.memory.available_bytes) {
@@ -60,7 +60,7 @@ std::vector<std::string> advise(const MachineFacts& facts, const Diagnosis& diag
                                    format_bytes(model.download_bytes)));
     } else if (model.state == State::ready && outgrows_gpu) {
       advice.push_back(
-          fmt::format("The GPU has too little free memory for {}: add `--quantize 8` or `--device cpu`.", model.name));
+          fmt::format("The GPU has too little memory for {}: add `--quantize 8` or `--device cpu`.", model.name));
     }
   }
   return advice;

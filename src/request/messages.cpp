@@ -32,7 +32,7 @@ KINEVOX_MEMBERS(SpeechResult, model, voice, speaker, engine, device, quantize, s
 KINEVOX_MEMBERS(SpeakOrder, request, model, output_name)
 KINEVOX_MEMBERS(CheckOrder, request, languages)
 KINEVOX_MEMBERS(Warning, text)
-KINEVOX_MEMBERS(WorkerSurvey::Gpu, device, name, total_bytes, free_bytes)
+KINEVOX_MEMBERS(WorkerSurvey::Gpu, device, name, total_bytes)
 KINEVOX_MEMBERS(WorkerSurvey, engine, version, cpu_kernels, threads, gpus, formats, phonemes, problems)
 #undef KINEVOX_MEMBERS
 

@@ -44,7 +44,6 @@ struct WorkerSurvey {
     Device device;
     std::string name;
     std::int64_t total_bytes = 0;
-    std::int64_t free_bytes = 0;
   };
 
   std::string engine;

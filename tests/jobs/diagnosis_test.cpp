@@ -55,11 +55,11 @@ TEST(Diagnosis, MemoryRulesAModelOutAndDiskOnlyOneToDownload) {
 
 TEST(Diagnosis, AGpuTakesQwen3TtsIfItHasRoom) {
   MachineFacts facts = roomy_machine(State::ready);
-  facts.worker = WorkerSurvey{.gpus = {{.device = kGpu, .free_bytes = 8 * kGigabyte}}, .phonemes = true};
+  facts.worker = WorkerSurvey{.gpus = {{.device = kGpu, .total_bytes = 8 * kGigabyte}}, .phonemes = true};
   EXPECT_EQ(diagnose(facts).models.at(0).device, kHost);
   EXPECT_EQ(diagnose(facts).models.at(1).device, kGpu);
 
-  facts.worker->gpus.front().free_bytes = kGigabyte;
+  facts.worker->gpus.front().total_bytes = kGigabyte;
   EXPECT_THAT(diagnose(facts).advice, ElementsAre(HasSubstr("--device cpu")));
 }
 

@@ -58,9 +58,9 @@ TEST(Messages, RepliesArriveAsTheyLeft) {
   EXPECT_EQ(sent(Warning{"Careful."}).text, "Careful.");
   EXPECT_EQ(sent(Error::Details{.code = ErrorCode::bad_model}).code, ErrorCode::bad_model);
 
-  const WorkerSurvey survey = sent(WorkerSurvey{.gpus = {{.name = "a"}, {.name = "b", .free_bytes = 80'000'000'000}},
+  const WorkerSurvey survey = sent(WorkerSurvey{.gpus = {{.name = "a"}, {.name = "b", .total_bytes = 80'000'000'000}},
                                                 .formats = {AudioFormat::flac}});
-  EXPECT_EQ(survey.gpus.at(1).free_bytes, 80'000'000'000);
+  EXPECT_EQ(survey.gpus.at(1).total_bytes, 80'000'000'000);
   EXPECT_EQ(survey.formats, std::vector{AudioFormat::flac});
 }
 
