@@ -1,7 +1,5 @@
-find_package(OpenMP REQUIRED)
-
 add_executable(bench-bandwidth bandwidth.cpp)
-target_link_libraries(bench-bandwidth PRIVATE kinevox_base kinevox_cpu_kernels OpenMP::OpenMP_CXX)
+target_link_libraries(bench-bandwidth PRIVATE kinevox_base kinevox_cpu_kernels)
 
 add_executable(bench-frames frames.cpp)
 target_link_libraries(bench-frames PRIVATE kinevox_qwen3_tts kinevox_engine_torch)

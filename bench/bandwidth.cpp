@@ -2,7 +2,6 @@
 //
 // Both go through more memory than any cache holds, on all threads, in turns, and each keeps its best of the rounds.
 #include <fmt/format.h>
-#include <omp.h>
 
 #include <algorithm>
 #include <array>
@@ -12,6 +11,7 @@
 
 #include "base/random.h"
 #include "tensor/kernels/cpu/product.h"
+#include "tensor/kernels/cpu/threads.h"
 
 namespace kinevox::cpu {
 namespace {
@@ -35,8 +35,8 @@ std::size_t size_of(const Panels& matrix) { return matrix.panel_bytes() * matrix
 // Touches every cache line and does nothing else, so nothing reads faster. Processors differ in how many streams and
 // how much prefetching they like, so the caller tries several.
 void read_lines(const std::vector<Panels>& matrices, int streams, int ahead) {
-#pragma omp parallel for schedule(dynamic)
-  for (const Panels& matrix : matrices) {
+  parallel_for(std::ssize(matrices), /*worth_threads=*/true, [&](std::int64_t index) {
+    const Panels& matrix = matrices[index];
     const std::size_t length = size_of(matrix) / streams;
     for (std::size_t at = 0; at < length; at += 64) {
       for (int stream = 0; stream < streams; ++stream) {
@@ -45,7 +45,7 @@ void read_lines(const std::vector<Panels>& matrices, int streams, int ahead) {
         static_cast<void>(*static_cast<const volatile std::byte*>(line));
       }
     }
-  }
+  });
 }
 
 void measure(int bits, std::vector<std::string>& rows) {
@@ -86,7 +86,7 @@ void measure(int bits, std::vector<std::string>& rows) {
   }
   for (std::size_t i = 0; i < all.size(); ++i) {
     rows.push_back(fmt::format(R"({{"kernels": "{}", "bits": {}, "threads": {}, "rate": {}, "limit": {}}})",
-                               all[i]->name, bits, omp_get_max_threads(), rates[i], limit));
+                               all[i]->name, bits, thread_count(), rates[i], limit));
   }
 }
 

@@ -6,9 +6,11 @@
 #include <bit>
 #include <cmath>
 #include <random>
+#include <thread>
 #include <vector>
 
 #include "tensor/kernels/cpu/product.h"
+#include "tensor/kernels/cpu/threads.h"
 
 namespace kinevox::cpu {
 namespace {
@@ -164,6 +166,17 @@ TEST(CpuKernels, QuantizingDoesNotHideNan) {
     multiply({.x = x.data(), .in_time = 1, .out = &result, .out_time = 1},
              Panels(Packed(weights, 1, kQuantizationGroup, 8).view), *supported_kernels().front());
     EXPECT_TRUE(std::isnan(result));
+  }
+}
+
+TEST(CpuKernels, ThreadsDoEachShareOnceAndFinishBeforeTheLoopReturns) {
+  for (int loop = 0; loop < 3000; ++loop) {
+    std::vector<int> calls(loop % 17);
+    parallel_for(std::ssize(calls), /*worth_threads=*/true, [&](std::int64_t share) {
+      if (loop % 500 == 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));  // So that others fall asleep.
+      ++calls[share];
+    });
+    ASSERT_EQ(calls, std::vector<int>(calls.size(), 1));
   }
 }
 

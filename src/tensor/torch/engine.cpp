@@ -13,6 +13,7 @@
 #endif
 
 #include "base/environment.h"
+#include "tensor/kernels/cpu/threads.h"
 #include "tensor/torch/bridge.h"
 #include "tensor/torch/cuda_module.h"
 
@@ -88,7 +89,7 @@ const GpuSurvey& survey_gpus() {
 
 void open_device(Device device) {
   keep_freed_memory();
-  at::internal::lazy_init_num_threads();  // Our kernels share libtorch's OpenMP threads.
+  cpu::set_thread_count(at::get_num_threads());
   cpu_kernels();
   if (device == kHost) return;
   const GpuSurvey& found = survey_gpus();

@@ -1,9 +1,9 @@
-find_package(OpenMP REQUIRED)
+find_package(Threads REQUIRED)
 
 kinevox_library(cpu_kernels
-  SOURCES attention.cpp kernels.cpp panels.cpp portable.cpp product.cpp
-  PRIVATE OpenMP::OpenMP_CXX)
-set(tuning -O3 -ffp-contract=fast -fno-math-errno -fno-trapping-math)
+  SOURCES attention.cpp kernels.cpp panels.cpp portable.cpp product.cpp threads.cpp
+  PRIVATE Threads::Threads)
+set(tuning -O3 -fopenmp-simd -ffp-contract=fast -fno-math-errno -fno-trapping-math)
 target_compile_options(kinevox_cpu_kernels PRIVATE ${tuning})
 
 # instruction_set(NAME SOURCE FLAGS...) compiles the kernels once more, for processors that have these features.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "tensor/kernels/cpu/product.h"
+#include "tensor/kernels/cpu/threads.h"
 
 namespace kinevox::cpu {
 namespace {
@@ -49,10 +50,10 @@ void attend(const AttentionArgs& a, const Kernels& kernels) {
     }
   }
 
-#pragma omp parallel for if (std::int64_t{*a.start + a.time} * a.time * a.heads * dim > kWorthThreads)
-  for (int kv_head = 0; kv_head < a.kv_heads; ++kv_head) {
-    float* keys = a.keys + std::int64_t{kv_head} * a.capacity * dim;
-    float* values = a.values + std::int64_t{kv_head} * a.capacity * dim;
+  const bool worth_threads = std::int64_t{*a.start + a.time} * a.time * a.heads * dim > kWorthThreads;
+  parallel_for(a.kv_heads, worth_threads, [&](std::int64_t kv_head) {
+    float* keys = a.keys + kv_head * a.capacity * dim;
+    float* values = a.values + kv_head * a.capacity * dim;
     std::vector<float> query(dim);
     std::vector<float> scores;
     for (int t = 0; t < a.time; ++t) {
@@ -64,14 +65,14 @@ void attend(const AttentionArgs& a, const Kernels& kernels) {
       const int first = a.window > 0 ? std::max(0, position + 1 - a.window) : 0;
       const int count = position + 1 - first;
       scores.resize(count);
-      for (int head = kv_head * group; head < (kv_head + 1) * group; ++head) {
+      for (std::int64_t head = kv_head * group; head < (kv_head + 1) * group; ++head) {
         prepare_head(row + head * dim, a.q_norm, &turns[t * dim], a, query.data());
         kernels.dot_rows(keys + first * dim, count, dim, query.data(), scores.data());
         softmax(scores, 1 / std::sqrt(static_cast<float>(dim)));
         kernels.mix_rows(values + first * dim, count, dim, scores.data(), a.out + (t * a.heads + head) * dim);
       }
     }
-  }
+  });
 }
 
 }  // namespace kinevox::cpu

@@ -8,6 +8,7 @@
 #include <new>
 
 #include "tensor/kernels/cpu/kernels.h"
+#include "tensor/kernels/cpu/threads.h"
 
 namespace kinevox::cpu {
 namespace {
@@ -81,15 +82,17 @@ void quantize_group(const Value* weights, std::int64_t group, const PackedWeight
 
 template <class Value>
 void quantize_all(const Value* weights, const PackedWeights& to) {
-  const std::int64_t count = std::int64_t{to.out} * to.in;
-#pragma omp parallel for if (count > kWorthThreads)
-  for (std::int64_t group = 0; group < count / kQuantizationGroup; ++group) {
-    if (to.format == WeightFormat::q8) {
-      quantize_group<8>(weights, group, to);
-    } else {
-      quantize_group<4>(weights, group, to);
+  const std::int64_t groups = std::int64_t{to.out} * to.in / kQuantizationGroup;
+  constexpr std::int64_t kShare = kWorthThreads / kQuantizationGroup;
+  parallel_for((groups + kShare - 1) / kShare, /*worth_threads=*/true, [&](std::int64_t share) {
+    for (std::int64_t group = share * kShare; group < std::min(groups, (share + 1) * kShare); ++group) {
+      if (to.format == WeightFormat::q8) {
+        quantize_group<8>(weights, group, to);
+      } else {
+        quantize_group<4>(weights, group, to);
+      }
     }
-  }
+  });
 }
 
 }  // namespace
@@ -111,15 +114,14 @@ Panels::Panels(const DenseWeights& weights)
       in_(weights.in),
       panel_bytes_((format_ == WeightFormat::bf16 ? sizeof(Bf16) : sizeof(float)) * taps_ * in_ * kPanel),
       data_(allocate(panel_bytes_ * count())) {
-#pragma omp parallel for if (std::int64_t{out_} * taps_ * in_ > kWorthThreads)
-  for (int panel = 0; panel < count(); ++panel) {
+  parallel_for(count(), std::int64_t{out_} * taps_ * in_ > kWorthThreads, [&](int panel) {
     void* to = data_.get() + panel * panel_bytes_;
     if (format_ == WeightFormat::bf16) {
       interleave(weights, panel, static_cast<Bf16*>(to));
     } else {
       interleave(weights, panel, static_cast<float*>(to));
     }
-  }
+  });
 }
 
 Panels::Panels(const PackedWeights& weights)
@@ -131,8 +133,7 @@ Panels::Panels(const PackedWeights& weights)
       data_(allocate(panel_bytes_ * count())) {
   const int groups = in_ / kQuantizationGroup;
   const int words = kQuantizationGroup * bits_of(format_) / 32;
-#pragma omp parallel for if (std::int64_t{out_} * in_ > kWorthThreads)
-  for (int panel = 0; panel < count(); ++panel) {
+  parallel_for(count(), std::int64_t{out_} * in_ > kWorthThreads, [&](int panel) {
     for (int group = 0; group < groups; ++group) {
       auto* codes =
           reinterpret_cast<std::uint32_t*>(data_.get() + panel * panel_bytes_ + group * group_bytes(bits_of(format_)));
@@ -144,7 +145,7 @@ Panels::Panels(const PackedWeights& weights)
         affine[kPanel + lane] = weights.biases[from];
       }
     }
-  }
+  });
 }
 
 }  // namespace kinevox::cpu

@@ -1,10 +1,11 @@
 #include "tensor/kernels/cpu/product.h"
 
-#include <omp.h>
-
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <vector>
+
+#include "tensor/kernels/cpu/threads.h"
 
 namespace kinevox::cpu {
 namespace {
@@ -121,7 +122,7 @@ void rms_normalize(const float* x, const float* weight, float eps, int width, fl
 
 void multiply(const Product& p, const Panels& w, const Kernels& kernels) {
   if (p.out_time == 0) return;
-  const int threads = p.out_time * w.out() * w.taps() * w.in() < kWorthThreads ? 1 : omp_get_max_threads();
+  const int threads = p.out_time * w.out() * w.taps() * w.in() < kWorthThreads ? 1 : thread_count();
 
   // The work is cut by rows first. If that gives too few shares, as in decoding, each block is cut by panels too.
   const std::int64_t rows_that_fit = kStagedBytes / (std::int64_t{sizeof(float)} * w.in() * p.stride);
@@ -132,23 +133,21 @@ void multiply(const Product& p, const Panels& w, const Kernels& kernels) {
   const int share_panels = static_cast<int>(divide_up(w.count(), wanted_cuts * kPanelsAtOnce)) * kPanelsAtOnce;
   const std::int64_t cuts = divide_up(w.count(), share_panels);
 
-#pragma omp parallel if (threads > 1)
-  {
+  static std::atomic<std::int64_t> blocks_so_far = 0;  // Numbers every block, so a thread knows what it has staged.
+  const std::int64_t first_block = blocks_so_far.fetch_add(blocks);
+  parallel_for(blocks * cuts, threads > 1, [&](std::int64_t share) {
     thread_local Stage stage;
-    Block block{};
-    std::int64_t staged = -1;
-#pragma omp for schedule(dynamic) nowait
-    for (std::int64_t share = 0; share < blocks * cuts; ++share) {
-      if (share / cuts != staged) {
-        staged = share / cuts;
-        const std::int64_t first_row = staged * block_rows;
-        block = stage.prepare(p, w, first_row, static_cast<int>(std::min(block_rows, p.out_time - first_row)));
-      }
-      block.first_panel = static_cast<int>(share % cuts) * share_panels;
-      block.end_panel = std::min(block.first_panel + share_panels, w.count());
-      kernels.multiply(block, w.format());
+    thread_local Block block;
+    thread_local std::int64_t staged = -1;
+    if (staged != first_block + share / cuts) {
+      staged = first_block + share / cuts;
+      const std::int64_t first_row = share / cuts * block_rows;
+      block = stage.prepare(p, w, first_row, static_cast<int>(std::min(block_rows, p.out_time - first_row)));
     }
-  }
+    block.first_panel = static_cast<int>(share % cuts) * share_panels;
+    block.end_panel = std::min(block.first_panel + share_panels, w.count());
+    kernels.multiply(block, w.format());
+  });
 }
 
 }  // namespace kinevox::cpu
