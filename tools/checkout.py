@@ -13,6 +13,9 @@ from tools.qwen3_tts.checkpoint import REAL_SIZE, write_checkpoint
 
 BUILD = Path(os.environ.get("KINEVOX_BUILD") or Path(__file__).parent.parent / "build")
 
+# For a driver that stands in for the worker: the setting that `kinevox` gives that (src/jobs/worker.cpp).
+WORKER_ENVIRONMENT = {"GOMP_SPINCOUNT": "2000", **os.environ}
+
 
 def program(name: str) -> Path:
     return BUILD / "bin" / name
@@ -20,7 +23,8 @@ def program(name: str) -> Path:
 
 def run_json(name: str, *arguments: object) -> Any:
     """Runs one of our programs and parses what it prints. Its stderr is shown only if it fails."""
-    done = subprocess.run([program(name), *map(str, arguments)], capture_output=True, text=True, check=False)
+    command = [str(program(name)), *map(str, arguments)]
+    done = subprocess.run(command, env=WORKER_ENVIRONMENT, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         raise RuntimeError(f"{name} exited with {done.returncode}: {done.stderr}")
     return json.loads(done.stdout)

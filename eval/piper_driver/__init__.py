@@ -9,7 +9,7 @@ from typing import IO, NamedTuple
 
 import numpy as np
 
-from tools.checkout import program
+from tools.checkout import WORKER_ENVIRONMENT, program
 from tools.random_weights import Floats
 
 
@@ -41,7 +41,8 @@ def read_array(stream: IO[bytes]) -> Floats:
 @contextlib.contextmanager
 def our_voice(file: Path, speaker: int = 0) -> Iterator[Callable[[Sequence[int], Scales, int], Utterance]]:
     """Keeps the voice loaded, and gives a function of ids, scales and a seed."""
-    with subprocess.Popen([program("eval-piper"), file], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+    command = [program("eval-piper"), file]
+    with subprocess.Popen(command, env=WORKER_ENVIRONMENT, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
 
         def speak(ids: Sequence[int], scales: Scales, seed: int) -> Utterance:
             assert process.stdin and process.stdout

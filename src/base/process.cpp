@@ -12,10 +12,15 @@
 
 namespace kinevox {
 
-ChildProcess::ChildProcess(const std::filesystem::path& program, std::vector<std::string> arguments, int shared) {
+ChildProcess::ChildProcess(const std::filesystem::path& program, std::vector<std::string> arguments, int shared,
+                           std::vector<std::string> defaults) {
   arguments.insert(arguments.begin(), program.string());
   std::vector<char*> argv(arguments.size() + 1, nullptr);
   for (std::size_t i = 0; i < arguments.size(); ++i) argv[i] = arguments[i].data();
+  std::vector<char*> environment;
+  for (char** setting = environ; *setting != nullptr; ++setting) environment.push_back(*setting);
+  for (std::string& setting : defaults) environment.push_back(setting.data());  // getenv takes the first.
+  environment.push_back(nullptr);
 
   posix_spawn_file_actions_t actions;
   ::posix_spawn_file_actions_init(&actions);
@@ -35,7 +40,7 @@ ChildProcess::ChildProcess(const std::filesystem::path& program, std::vector<std
   ::posix_spawnattr_setsigdefault(&attributes, &all);
 
   const auto lock = defer_interrupts();
-  const int failure = ::posix_spawn(&pid_, program.c_str(), &actions, &attributes, argv.data(), environ);
+  const int failure = ::posix_spawn(&pid_, program.c_str(), &actions, &attributes, argv.data(), environment.data());
   ::posix_spawnattr_destroy(&attributes);
   ::posix_spawn_file_actions_destroy(&actions);
   if (failure != 0) {

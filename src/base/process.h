@@ -20,8 +20,10 @@ struct ExitStatus {
 // Its stdout is our stderr, so nothing that it prints can mix with our results.
 class ChildProcess {
  public:
-  // The child inherits the descriptor `shared` under the same number.
-  ChildProcess(const std::filesystem::path& program, std::vector<std::string> arguments, int shared);
+  // The child inherits the descriptor `shared` under the same number. `defaults` are NAME=VALUE settings for its
+  // environment, over which our own win.
+  ChildProcess(const std::filesystem::path& program, std::vector<std::string> arguments, int shared,
+               std::vector<std::string> defaults = {});
   ~ChildProcess() { stop(); }
 
   // Kills the group and waits for the child. A child that had already ended, or begun to, keeps its own status.

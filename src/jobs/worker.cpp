@@ -13,6 +13,10 @@ namespace {
 
 constexpr const char* kReinstall = "Build or install Kinevox again.";
 
+// libtorch's OpenMP threads would spin for milliseconds after each loop, on the cores that our own kernels need next.
+// Their library reads this before the worker's main can set it.
+constexpr const char* kShortSpin = "GOMP_SPINCOUNT=2000";
+
 const std::filesystem::path& runnable(const std::filesystem::path& program) {
   if (::access(program.c_str(), X_OK) == 0) return program;
   throw Error({.code = ErrorCode::unavailable,
@@ -54,7 +58,7 @@ std::filesystem::path worker_program() { return executable_folder() / "kinevox-w
 
 Worker::Worker(const std::filesystem::path& program, std::pair<Channel, Channel> ends)
     : channel_(std::move(ends.first)),
-      process_(runnable(program), {std::to_string(ends.second.descriptor())}, ends.second.descriptor()) {}
+      process_(runnable(program), {std::to_string(ends.second.descriptor())}, ends.second.descriptor(), {kShortSpin}) {}
 
 SpeechResult Worker::speak(const SpeakOrder& order, int output, const SpeechEvents& events) {
   return std::get<SpeechResult>(ask(order, output, events));

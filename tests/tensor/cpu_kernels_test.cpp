@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstdio>
 #include <random>
 #include <thread>
 #include <vector>
@@ -78,6 +79,11 @@ struct Packed {
   std::vector<Bf16> scales, biases;
   PackedWeights view;
 };
+
+TEST(CpuKernels, AlwaysIncludeThePortableOnes) {
+  for (const Kernels* kernels : supported_kernels()) std::printf("Testing the %s kernels\n", kernels->name);
+  EXPECT_EQ(supported_kernels().back(), &kPortable);
+}
 
 TEST(CpuKernels, ConvolveDenseWeights) {
   struct Case {
