@@ -1,0 +1,110 @@
+"""The command itself: help, mistakes in the arguments, and doctor."""
+
+import json
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from driver import BASE, CUSTOM_VOICE, PIPER
+
+
+def test_help_names_every_verb_and_the_manual_every_flag(kinevox):
+    overview = kinevox.run("--help").stdout.decode()
+    assert re.findall(r"^  (\w+) {2,}", overview, re.MULTILINE) == ["say", "pull", "list", "rm", "doctor"]
+    assert kinevox.run().stdout.decode() == overview
+    assert re.fullmatch(rb"kinevox \d+\.\d+\.\d+\n", kinevox.run("--version").stdout)
+
+    flags = set(re.findall(r"--[a-z-]+", kinevox.run("say", "--help").stdout.decode())) - {"--help"}
+    manual = (Path(__file__).parents[2] / "docs" / "speech.md").read_text()
+    assert "--ref-audio" in flags
+    assert flags <= set(re.findall(r"--[a-z-]+", manual))
+
+
+def test_the_command_loads_no_heavy_library(kinevox):
+    libraries = subprocess.run(["ldd", kinevox.program], capture_output=True, text=True, check=True).stdout
+    assert "libcurl" in libraries
+    assert not re.search("libtorch|libcuda|libav|libicu|libespeak", libraries)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["speak", "Hi."], "no verb called 'speak'"),
+        (["say", "Hi.", "--speed", "2"], "no option --speed"),
+        (["say", "Hello", "there"], "quotes"),
+        (["say", "Hi.", "--seed"], "--seed"),
+        (["say", "Hi.", "--seed", "1", "--seed", "2"], "--seed"),
+        (["say", "Hi.", "--model", "qwen-tts"], "no model called 'qwen-tts'"),
+        (["say", "Hi.", "--voice", "rayn"], "ryan"),
+    ],
+)
+def test_a_mistake_is_exit_2_with_nothing_on_stdout(kinevox, arguments, words):
+    result = kinevox.run(*arguments, status=2)
+    assert words in result.stderr
+    assert result.stdout == b""
+    assert kinevox.files() == []
+
+
+def test_a_usage_error_is_json_too(kinevox):
+    error = kinevox.refusal("Hi.", "--speed", "2")
+    assert (error["code"], error["field"]) == ("invalid_request", None)
+
+
+@pytest.mark.parametrize(
+    ("flag", "value"),
+    [
+        ("--temperature", "-1"),
+        ("--temperature", "nan"),
+        ("--temperature", "0,9"),
+        ("--temperature", ""),
+        ("--top-k", "1.5"),
+        ("--top-k", "99999999999"),
+        ("--top-p", "1.1"),
+        ("--repetition-penalty", "0"),
+        ("--subtalker-temperature", "1e999"),
+        ("--subtalker-top-k", "-1"),
+        ("--subtalker-top-p", "inf"),
+        ("--max-tokens", "0"),
+        ("--seed", "-1"),
+        ("--seed", str(2**64)),
+        ("--quantize", "3"),
+        ("--device", "tpu"),
+        ("--engine", "mlx"),
+        ("--format", "wma"),
+        ("--output", "out.wma"),
+        ("--output", "missing/out.wav"),
+        ("--output", ""),
+        ("--instruct", " "),
+        ("--instruct", b"caf\xe9"),
+        ("--ref-text", "With no recording."),
+        ("--ref-audio", "missing.wav"),
+        ("--speaker", "ada"),
+    ],
+)
+def test_a_bad_value_is_refused_by_its_flag(kinevox, flag, value):
+    error = kinevox.refusal("Hi.", "--model", BASE, flag, value)
+    assert error["field"] == flag[2:].replace("-", "_")
+    assert f"kinevox: {flag}: " in error["stderr"]
+
+
+def test_doctor_reports_the_machine_and_what_to_do(kinevox):
+    report = json.loads(kinevox.run("doctor", "--json").stdout)
+    assert report["ok"] and report["phonemes"]
+    assert report["engine"]["name"] == "torch"
+    assert report["formats"] == ["wav", "mp3", "opus", "flac", "aac", "m4a", "pcm"]
+    assert 0 < report["memory"]["available_bytes"] <= report["memory"]["total_bytes"]
+    assert report["cache"]["path"] == str(kinevox.cache)
+    assert report["default_model"] == "en_US-ljspeech-medium"
+    assert {model["state"] for model in report["models"]} == {"absent"}
+    assert not kinevox.cache.exists()
+
+    kinevox.install("someone/tiny", CUSTOM_VOICE)
+    assert re.search(r"someone/tiny +ready +yes, on cpu", kinevox.run("doctor").stdout.decode())
+
+
+def test_without_its_worker_doctor_and_say_tell_so(kinevox):
+    kinevox.program = shutil.copy(kinevox.program, kinevox.root)
+    assert b"kinevox-worker-torch" in kinevox.run("doctor", status=1).stdout
+    assert kinevox.error("Hi.", "--voice", PIPER, status=1)["code"] == "unavailable"
