@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <limits>
-#include <nlohmann/json.hpp>
 #include <queue>
 #include <string>
 #include <utility>
@@ -14,66 +12,13 @@
 #include "text/regex.h"
 #include "text/unicode.h"
 #include "text/utf8.h"
+#include "text/vocabulary.h"
 
 namespace kinevox {
 namespace {
 
 constexpr std::string_view kWordPattern =
     R"((?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+)";
-
-struct Token {
-  int id = 0;
-  bool reachable = false;  // It is a byte, or a merge makes it.
-};
-using Vocabulary = std::unordered_map<std::string, Token>;
-
-std::string read_model_file(const std::filesystem::path& file) {
-  if (!std::filesystem::exists(file)) throw bad_model_file(file.string(), "is missing");
-  return read_file(file);
-}
-
-// Takes one flat object of ids straight into the table, with no document in between.
-class VocabularyParser final : public nlohmann::json_sax<nlohmann::json> {
- public:
-  explicit VocabularyParser(Vocabulary& vocabulary) : vocabulary_(vocabulary) {}
-
-  bool start_object(std::size_t) override { return !std::exchange(opened_, true); }
-  bool end_object() override { return true; }
-  bool key(std::string& token) override {
-    token_ = token;
-    return true;
-  }
-  bool number_unsigned(std::uint64_t id) override {
-    vocabulary_[token_].id = static_cast<int>(id);
-    return opened_ && id <= std::numeric_limits<int>::max();
-  }
-
-  bool null() override { return false; }
-  bool boolean(bool) override { return false; }
-  bool number_integer(std::int64_t) override { return false; }
-  bool number_float(double, const std::string&) override { return false; }
-  bool string(std::string&) override { return false; }
-  bool binary(binary_t&) override { return false; }
-  bool start_array(std::size_t) override { return false; }
-  bool end_array() override { return false; }
-  bool parse_error(std::size_t, const std::string&, const nlohmann::json::exception&) override { return false; }
-
- private:
-  Vocabulary& vocabulary_;
-  std::string token_;
-  bool opened_ = false;
-};
-
-Vocabulary read_vocabulary(const std::filesystem::path& file) {
-  const std::string text = read_model_file(file);
-  Vocabulary vocabulary;
-  vocabulary.reserve(text.size() / 16);
-  VocabularyParser parser(vocabulary);
-  if (!nlohmann::json::sax_parse(text, &parser)) {
-    throw bad_model_file(file.string(), "is damaged or cut short (it is not a JSON object of token ids)");
-  }
-  return vocabulary;
-}
 
 // The files spell each byte as one visible character: itself if Latin-1 prints it, and else the next from U+0100 on.
 std::array<std::string, 256> byte_spellings() {
@@ -87,11 +32,11 @@ std::array<std::string, 256> byte_spellings() {
 }
 
 // A list that was cut at a line's end still parses, but leaves tokens that two others should have been merged into.
-bool lacks_merges(const Vocabulary& vocabulary) {
-  return std::ranges::any_of(vocabulary, [&](const auto& entry) {
-    const auto& [text, token] = entry;
+bool lacks_merges(Vocabulary& vocabulary) {
+  return std::ranges::any_of(vocabulary.tokens(), [&](const Vocabulary::Token& token) {
+    const std::string_view text = token.text;
     for (std::size_t cut = 1; !token.reachable && cut < text.size(); ++cut) {
-      if (vocabulary.contains(text.substr(0, cut)) && vocabulary.contains(text.substr(cut))) return true;
+      if (vocabulary.find(text.substr(0, cut)) != nullptr && vocabulary.find(text.substr(cut)) != nullptr) return true;
     }
     return false;
   });
@@ -105,39 +50,46 @@ std::uint64_t pair_key(int left, int right) {
 
 BpeTokenizer::BpeTokenizer(const std::filesystem::path& folder) {
   const std::filesystem::path vocabulary_file = folder / "vocab.json";
-  Vocabulary vocabulary = read_vocabulary(vocabulary_file);
-  const auto reach = [&](Token& token) {
+  const std::filesystem::path merges_file = folder / "merges.txt";
+  for (const std::filesystem::path& file : {vocabulary_file, merges_file}) {
+    if (!exists(file)) throw bad_model_file(file.string(), "is missing");
+  }
+
+  Vocabulary vocabulary(vocabulary_file);
+  const auto reach = [&](Vocabulary::Token& token) {
     token.reachable = true;
     largest_id_ = std::max(largest_id_, token.id);
     return token.id;
   };
   const std::array<std::string, 256> spellings = byte_spellings();
   for (std::size_t byte = 0; byte < spellings.size(); ++byte) {
-    const auto found = vocabulary.find(spellings[byte]);
-    if (found == vocabulary.end()) throw bad_model_file(vocabulary_file.string(), "lacks the tokens for single bytes");
-    byte_ids_[byte] = reach(found->second);
+    Vocabulary::Token* token = vocabulary.find(spellings[byte]);
+    if (token == nullptr) throw bad_model_file(vocabulary_file.string(), "lacks the tokens for single bytes");
+    byte_ids_[byte] = reach(*token);
   }
 
-  const std::filesystem::path merges_file = folder / "merges.txt";
-  const std::string merges = read_model_file(merges_file);
-  merges_.reserve(vocabulary.size());
+  const std::string merges = read_file(merges_file);
   std::string_view rest = merges;
+  std::string joined;
   for (int number = 1; !rest.empty(); ++number) {
     std::string_view line = rest.substr(0, rest.find('\n'));
     rest.remove_prefix(std::min(line.size() + 1, rest.size()));
     if (line.ends_with('\r')) line.remove_suffix(1);
     if (line.empty() || (number == 1 && line.starts_with("#version"))) continue;
 
-    const auto token = [&](const std::string& text) -> Token& {
-      if (const auto found = vocabulary.find(text); found != vocabulary.end()) return found->second;
+    const auto token = [&](std::string_view text) -> Vocabulary::Token& {
+      if (Vocabulary::Token* found = vocabulary.find(text)) return *found;
       throw bad_model_file(merges_file.string(),
                            fmt::format("is damaged at line {}, or does not go with vocab.json", number));
     };
-    const std::string left(line.substr(0, line.find(' ')));
-    const std::string right(line.substr(std::min(left.size() + 1, line.size())));
-    merges_[pair_key(token(left).id, token(right).id)] = {.rank = number, .id = reach(token(left + right))};
+    const std::string_view left = line.substr(0, line.find(' '));
+    const std::string_view right = line.substr(std::min(left.size() + 1, line.size()));
+    merges_.push_back({.parts = pair_key(token(left).id, token(right).id),
+                       .rank = number,
+                       .id = reach(token(joined.assign(left).append(right)))});
   }
   if (lacks_merges(vocabulary)) throw bad_model_file(merges_file.string(), "is cut short");
+  std::ranges::sort(merges_, {}, &Merge::parts);
 }
 
 std::vector<int> BpeTokenizer::encode(std::string_view text) const {
@@ -159,8 +111,9 @@ void BpeTokenizer::encode_word(std::string_view word, std::vector<int>& ids) con
 
   const auto merge_at = [&](int left) -> const Merge* {
     if (left < 0 || parts[left].id == kAbsorbed || parts[left].next == size) return nullptr;
-    const auto found = merges_.find(pair_key(parts[left].id, parts[parts[left].next].id));
-    return found == merges_.end() ? nullptr : &found->second;
+    const std::uint64_t key = pair_key(parts[left].id, parts[parts[left].next].id);
+    const auto found = std::ranges::lower_bound(merges_, key, {}, &Merge::parts);
+    return found != merges_.end() && found->parts == key ? &*found : nullptr;
   };
   using Candidate = std::pair<int, int>;  // The rank, and the left part.
   std::priority_queue<Candidate, std::vector<Candidate>, std::greater<>> candidates;

@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <filesystem>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 namespace kinevox {
@@ -22,6 +21,7 @@ class BpeTokenizer {
 
  private:
   struct Merge {
+    std::uint64_t parts;  // The two ids.
     int rank;
     int id;
   };
@@ -29,7 +29,7 @@ class BpeTokenizer {
   void encode_word(std::string_view word, std::vector<int>& ids) const;
 
   std::array<int, 256> byte_ids_{};
-  std::unordered_map<std::uint64_t, Merge> merges_;  // By the ids of the two parts.
+  std::vector<Merge> merges_;  // Sorted by their parts.
   int largest_id_ = 0;
 };
 

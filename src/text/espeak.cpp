@@ -7,6 +7,7 @@
 
 #include <array>
 #include <mutex>
+#include <optional>
 #include <utility>
 
 #include "base/error.h"
@@ -23,7 +24,8 @@ void select_voice(const std::string& voice) {
     espeak_ng_InitializePath(nullptr);
     return espeak_ng_Initialize(nullptr) == ENS_OK;
   }();
-  if (started && espeak_ng_SetVoiceByName(voice.c_str()) == ENS_OK) return;
+  // In 1.51, plain `cmn` spells out the pinyin of its own dictionary as English.
+  if (started && espeak_ng_SetVoiceByName(voice == "cmn" ? "cmn-latn-pinyin" : voice.c_str()) == ENS_OK) return;
   throw Error(
       {.code = ErrorCode::unavailable,
        .field = "voice",
@@ -31,18 +33,25 @@ void select_voice(const std::string& voice) {
        .remedy = "Install or update espeak-ng-data, or choose another voice."});
 }
 
-// The mark that stands for `c` among the phonemes, if `c` can end a clause.
-std::string_view mark_for(char32_t c) {
-  constexpr std::array<std::pair<std::u32string_view, std::string_view>, 6> kMarks = {{{U".。．｡।॥۔։።", "."},
-                                                                                       {U"?？؟\u037E፧", "?"},
-                                                                                       {U"!！‼", "!"},
-                                                                                       {U",，、､،፣", ", "},
-                                                                                       {U":：", ": "},
-                                                                                       {U";；؛፤–—¡¿", "; "}}};
-  for (const auto& [characters, mark] : kMarks) {
-    if (characters.find(c) != std::u32string_view::npos) return mark;
+struct Ending {
+  std::string_view mark;  // What stands for it among the phonemes.
+  bool ends_sentence = false;
+};
+
+// Nothing if `c` cannot end a clause. Piper gives no mark for those that need no space after them, as in Chinese.
+std::optional<Ending> ending_for(char32_t c) {
+  constexpr std::array<std::pair<std::u32string_view, Ending>, 8> kEndings = {{{U".۔።｡", {".", true}},
+                                                                               {U"?\u037E؟፧⁇", {"?", true}},
+                                                                               {U"!‼", {"!", true}},
+                                                                               {U",՝،፣､", {", "}},
+                                                                               {U":፥፦", {": "}},
+                                                                               {U";\u0387؛፤–—", {"; "}},
+                                                                               {U"։।॥෴།。！．？", {"", true}},
+                                                                               {U"¡¿…、，：；", {""}}}};
+  for (const auto& [characters, ending] : kEndings) {
+    if (characters.find(c) != std::u32string_view::npos) return ending;
   }
-  return {};
+  return std::nullopt;
 }
 
 bool is_closer(char32_t c) {
@@ -51,25 +60,34 @@ bool is_closer(char32_t c) {
 
 // Only espeak-ng after 1.52 reports how a clause ended, so this reads it from the text: the first of the marks at its
 // end counts, and an ellipsis is none.
-std::string_view terminator(std::string_view clause) {
+Ending ending_of(std::string_view clause) {
   for (std::string_view rest = clause; !rest.empty() && is_closer(take_last_utf8(rest));) clause = rest;
-  std::string_view mark;
+  Ending first;
   for (std::string_view rest = clause; !rest.empty();) {
-    const std::string_view earlier = mark_for(take_last_utf8(rest));
-    if (earlier.empty()) break;
-    mark = clause.substr(rest.size()).starts_with("...") ? std::string_view() : earlier;
+    const std::optional<Ending> earlier = ending_for(take_last_utf8(rest));
+    if (!earlier) break;
+    first = clause.substr(rest.size()).starts_with("...") ? Ending() : *earlier;
   }
-  return mark;
+  return first;
+}
+
+// The library holds a word in small buffers. It drops the end of a longer one, and overruns its stack on a long chain
+// of single letters with full stops, which it gathers into one word.
+std::string within_buffers(std::string_view text) {
+  static const Regex initials(R"((?:\b\p{L}\p{M}*+ ?\. ?){12}(?=\p{L}))");
+  static const Regex long_word(R"(\S{36}(?=\S{3}))");
+  const auto followed_by = [](const char* gap) { return [gap](const Regex::Match& match) { return std::string(match[0]) + gap; }; };
+  return long_word.replace(initials.replace(text, followed_by(" , ")), followed_by(" "));
 }
 
 }  // namespace
 
 std::vector<std::string> espeak_sentences(const std::string& voice, std::string_view text) {
   static const Regex language_switch(R"(\([^)]+\))");
-  const std::string input(text);
+  const std::string input = within_buffers(text);
 
   // The library keeps a character of look-ahead between calls, so nothing may come between it and the text's end.
-  std::vector<std::pair<std::string, std::string_view>> clauses;
+  std::vector<std::pair<std::string, Ending>> clauses;
   {
     static std::mutex mutex;
     const std::scoped_lock lock(mutex);
@@ -83,19 +101,19 @@ std::vector<std::string> espeak_sentences(const std::string& voice, std::string_
         if (!clause.empty()) take_last_utf8(clause);
       }
       rest.remove_prefix(clause.size());
-      clauses.emplace_back(ipa == nullptr ? "" : ipa, terminator(clause));
+      clauses.emplace_back(ipa == nullptr ? "" : ipa, ending_of(clause));
     }
   }
 
   std::vector<std::string> sentences;
   bool ended = true;
-  for (const auto& [ipa, mark] : clauses) {
-    if (ipa.empty() && (ended || mark.empty())) continue;
+  for (const auto& [ipa, ending] : clauses) {
+    if (ipa.empty() && ended) continue;
     if (ended) sentences.emplace_back();
     std::string& sentence = sentences.back();
     if (!ipa.empty() && !sentence.empty() && !sentence.ends_with(' ')) sentence += ' ';
-    sentence.append(language_switch.replace(ipa, [](const Regex::Match&) { return ""; })).append(mark);
-    ended = mark.size() == 1;  // The marks that go on have a space after them.
+    sentence.append(language_switch.replace(ipa, [](const Regex::Match&) { return ""; })).append(ending.mark);
+    ended = ending.ends_sentence;
   }
   return sentences;
 }
