@@ -1,0 +1,241 @@
+#include <fcntl.h>
+
+#include <cstring>
+#include <set>
+
+#include "base/config.h"
+#include "base/files.h"
+#include "media/audio_encoder.h"
+#include "pipelines/listener.h"
+#include "pipelines/qwen3_tts/plan.h"
+#include "support/parity.h"
+#include "support/scratch.h"
+
+namespace kinevox {
+namespace {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::StartsWith;
+
+constexpr std::size_t kFrame = 1920;
+constexpr std::size_t kTinyFrames = 19;  // After which a tiny model stops, whatever the text.
+constexpr double kTolerance = 1e-4;
+constexpr const char* kText = "Hello there.";
+
+SpeechModel model_in(const std::filesystem::path& folder) {
+  return {SpeechModel::Family::qwen3_tts, folder.filename(), folder, folder / "speech_tokenizer"};
+}
+
+SpeechModel tiny(const std::string& suffix = "") { return model_in(test_model("qwen3-tts" + suffix)); }
+
+// Real configurations with no tokenizer, so that what is refused was refused before loading.
+SpeechModel hollow(const std::string& suffix) { return model_in(test_model("hollow/qwen3-tts" + suffix)); }
+
+// With the settings of the stored waveforms.
+SpeechRequest exact(SpeechRequest request) {
+  request.sampling.temperature = 0;
+  request.quantize = Quantization::none;
+  return request;
+}
+
+Tensor every(int step, const std::vector<float>& samples) {
+  std::vector<float> kept;
+  for (std::size_t i = 0; i < samples.size(); i += step) kept.push_back(samples[i]);
+  return from_floats(kept, {std::ssize(kept), 1}, kHost);
+}
+
+class QwenPipeline : public testing::Test {
+ protected:
+  std::filesystem::path write_wav(const std::string& name, const std::vector<float>& samples) const {
+    const Descriptor file = open_file(folder.path() / name, O_WRONLY | O_CREAT);
+    AudioEncoder encoder(file.get(), name, AudioFormat::wav, 24000);
+    encoder.write(samples);
+    encoder.finish();
+    return folder.path() / name;
+  }
+
+  ScratchFolder folder;
+  const std::filesystem::path recording = write_wav("me.wav", to_floats(Fixture("qwen3_tts/parts")["recording"]));
+  const Config inputs = Config::load("tests/fixtures/pipelines/speech.json");
+  const std::string paragraphs = inputs["paragraphs"].as<std::string>();
+};
+
+TEST_F(QwenPipeline, AShortTextGivesTheReferenceWaveform) {
+  const std::vector<std::tuple<std::string, std::string, SpeechRequest>> cases = {
+      {"x_vector", "", {.text = std::string("\n ") + kText + "\n", .ref_audio = recording}},
+      {"icl_equal_text", "", {.text = kText, .ref_audio = recording, .ref_text = "A tone.\n", .max_tokens = 7}},
+      {"mlx_4bit", "-mlx-4bit", {.text = kText, .ref_audio = recording, .ref_text = "A tone.", .max_tokens = 7}},
+      {"preset", "-customvoice", {.text = kText, .max_tokens = 7}},
+      {"preset_instructed",
+       "-customvoice",
+       {.text = kText, .voice = "Vivian", .instruct = "Speak slowly.", .language = "fr-FR", .max_tokens = 7}},
+      {"design", "-voicedesign", {.text = kText, .instruct = "Speak slowly.", .language = "German", .max_tokens = 7}}};
+  const Fixture reference("qwen3_tts/speech");
+  for (const auto& [name, suffix, request] : cases) {
+    const Heard heard = hear(tiny(suffix), exact(request));
+    EXPECT_TRUE(is_close(every(1, heard.samples), reference[name], kTolerance)) << name;
+    EXPECT_EQ(heard.outcome.truncated, request.max_tokens.has_value()) << name;
+  }
+}
+
+TEST_F(QwenPipeline, SeveralSentencesAreStillOnePiece) {
+  const Heard heard = hear(tiny("-customvoice"), exact({.text = inputs["sentences"].as<std::string>(), .voice = "serena"}));
+  EXPECT_TRUE(is_close(every(inputs["step"].size(), heard.samples), Fixture("pipelines/speech")["sentences"], kTolerance));
+  EXPECT_EQ(heard.outcome.pieces, 1);
+}
+
+TEST_F(QwenPipeline, AMadeUpVoiceCarriesOnFromItsFirstPiece) {
+  const Fixture reference("pipelines/speech");
+  const Heard base = hear(tiny(), exact({.text = paragraphs}));
+  const Heard design = hear(tiny("-voicedesign"), exact({.text = paragraphs, .instruct = inputs["instruction"].as<std::string>()}));
+  EXPECT_TRUE(is_close(every(inputs["step"].size(), base.samples), reference["base_pieces"], kTolerance));
+  EXPECT_TRUE(is_close(every(inputs["step"].size(), design.samples), reference["design_pieces"], kTolerance));
+  EXPECT_EQ(base.outcome.pieces, 2);
+}
+
+TEST_F(QwenPipeline, EachPieceOfAClonedVoiceStartsFromTheRecording) {
+  const auto say = [&](const std::string& text) {
+    return hear(tiny(), exact({.text = text, .ref_audio = recording, .ref_text = "A tone."})).samples;
+  };
+  const std::size_t gap = paragraphs.find("\n\n");
+  std::vector<float> expected = say(paragraphs.substr(0, gap));
+  expected.resize(expected.size() + 6 * kFrame);
+  std::ranges::copy(say(paragraphs.substr(gap)), std::back_inserter(expected));
+  EXPECT_TRUE(say(paragraphs) == expected);
+}
+
+TEST_F(QwenPipeline, StreamedSamplesAreThoseOfAFileAndTheSeedDecidesThem) {
+  const Heard live = hear(tiny(), {.text = paragraphs, .seed = 1}, /*live=*/true);
+  EXPECT_EQ(live.chunks.front(), 2 * kFrame);
+  EXPECT_TRUE(live.samples == hear(tiny(), {.text = paragraphs, .seed = 1}).samples);
+  EXPECT_FALSE(live.samples == hear(tiny(), {.text = paragraphs, .seed = 2}).samples);
+}
+
+TEST_F(QwenPipeline, EverySamplingOptionHasItsEffect) {
+  const auto say = [](SpeechRequest request) {
+    request.text = kText;
+    request.max_tokens = 24;
+    return hear(tiny("-endless"), request).samples;
+  };
+  std::set<std::vector<float>> results = {say({})};
+  for (const SamplingOptions& options : {SamplingOptions{.temperature = 2}, {.top_k = 3}, {.top_p = 0.5}}) {
+    results.insert({say({.sampling = options}), say({.subtalker = options})});
+  }
+  results.insert({say({.repetition_penalty = 0.2}), say({.sampling = {.temperature = 0}}),
+                  say({.sampling = {.temperature = 0}, .subtalker = {.temperature = 0.9}})});
+  EXPECT_EQ(results.size(), 10);
+}
+
+TEST_F(QwenPipeline, ReportsTheQuantisationAndThePresetThatItChose) {
+  EXPECT_EQ(hear(tiny(), {.text = kText}).outcome.quantize, Quantization::eight_bits);
+  EXPECT_EQ(hear(tiny("-mlx-4bit"), {.text = kText}).outcome.quantize, Quantization::four_bits);
+  const Heard four = hear(tiny(), {.text = kText, .quantize = Quantization::four_bits});
+  EXPECT_EQ(four.outcome.quantize, Quantization::four_bits);
+  EXPECT_FALSE(four.samples == hear(tiny(), {.text = kText}).samples);
+  EXPECT_EQ(hear(tiny("-customvoice"), {.text = kText, .language = "ko"}).outcome.voice, "sohee");
+}
+
+TEST_F(QwenPipeline, MaxTokensCountsOverTheWholeRequest) {
+  const auto say = [&](const std::string& text, int tokens) {
+    const Heard heard = hear(tiny("-customvoice"), {.text = text, .max_tokens = tokens});
+    return std::pair(heard.samples.size() / kFrame, heard.outcome.truncated);
+  };
+  EXPECT_EQ(say(kText, kTinyFrames), std::pair(kTinyFrames - 1, true));
+  EXPECT_EQ(say(kText, kTinyFrames + 1), std::pair(kTinyFrames, false));
+  EXPECT_EQ(say(kText, 1'000'000'000), std::pair(kTinyFrames, false));
+  for (const std::size_t tokens : {kTinyFrames + 1, kTinyFrames + 4, kTinyFrames + 7, kTinyFrames + 10}) {
+    EXPECT_EQ(say(paragraphs, tokens), std::pair(tokens - 1, true));
+  }
+  EXPECT_EQ(say(paragraphs, 2 * kTinyFrames + 7), std::pair(2 * kTinyFrames + 6, false));
+}
+
+TEST_F(QwenPipeline, MaxTokensOverridesTheCapOfASinglePiece) {
+  const Heard heard = hear(tiny("-endless"), {.text = "Hi.", .max_tokens = 101});
+  EXPECT_EQ(heard.samples.size(), 100 * kFrame);
+  EXPECT_TRUE(heard.outcome.truncated);
+}
+
+// Gives the message of a request that runs away, and what was sent before that.
+std::pair<std::string, Heard> runaway(const SpeechRequest& request, bool live = false) {
+  Heard heard;
+  const auto pipeline = open_speech_pipeline(tiny("-endless"), kHost, std::nullopt);
+  const std::string message = error_from(ErrorCode::generation_failed, [&] { pipeline->speak(request, heard.sink(live)); });
+  return {message, heard};
+}
+
+TEST_F(QwenPipeline, APieceThatNeverStopsIsAnErrorAndNoneOfItIsSent) {
+  const auto [message, heard] = runaway({.text = "Hi."});
+  EXPECT_THAT(message, AllOf(HasSubstr("\"Hi.\""), HasSubstr("tried 3 times")));
+  EXPECT_THAT(heard.samples, ElementsAre());
+}
+
+TEST_F(QwenPipeline, AStreamedPieceThatNeverStopsPointsToAFile) {
+  const auto [message, heard] = runaway({.text = "Hi."}, /*live=*/true);
+  EXPECT_THAT(message, HasSubstr("-o FILE"));
+  EXPECT_FALSE(heard.samples.empty());
+}
+
+TEST_F(QwenPipeline, AGreedyPieceThatNeverStopsIsSplit) {
+  EXPECT_THAT(runaway(exact({.text = "Go on. Stop."})).first, AllOf(HasSubstr("\"Go on.\""), HasSubstr("above 0")));
+  EXPECT_THAT(qwen3_tts::split_piece({"When the rain had stopped, we went out", Boundary::word}),
+              ElementsAre(Passage{"When the rain had", Boundary::word}, Passage{"stopped, we went out", Boundary::word}));
+}
+
+TEST_F(QwenPipeline, ARetryHasFreshDrawsAndOnlyItsSoundIsSent) {
+  // So hot that the endless model draws its stop by chance, within the cap about one time in four.
+  SpeechRequest request{.text = "Hi.", .sampling = {.temperature = 10, .top_k = 0}};
+  for (; request.seed < 20; ++request.seed) {
+    try {
+      const Heard heard = hear(tiny("-endless"), request);
+      if (heard.outcome.retries == 0) continue;
+      EXPECT_LE(heard.samples.size(), 84 * kFrame);
+      EXPECT_FALSE(heard.outcome.truncated);
+      return;
+    } catch (const Error& error) {
+      ASSERT_EQ(error.code(), ErrorCode::generation_failed);
+    }
+  }
+  FAIL() << "no retry ever stopped";
+}
+
+TEST_F(QwenPipeline, SamplesThatAreNotFiniteAreAnError) {
+  const SpeechModel model = model_in(folder.path() / "model");
+  std::filesystem::copy(tiny().path, model.path, std::filesystem::copy_options::recursive);
+  std::string weights = read_file(model.codec / "model.safetensors");
+  std::uint64_t header = 0;
+  std::memcpy(&header, weights.data(), sizeof header);
+  std::fill(weights.begin() + sizeof header + header, weights.end(), '\xFF');
+  folder.write(model.codec / "model.safetensors", weights);
+  EXPECT_THAT(error_from(ErrorCode::generation_failed, [&] { hear(model, {.text = kText}); }), HasSubstr("not finite"));
+}
+
+TEST_F(QwenPipeline, WarnsOfLongRunsThatItDoesNotSay) {
+  const Heard heard = hear(tiny("-customvoice"), {.text = "Hello.\n\n" + std::string(900, '=')});
+  EXPECT_EQ(heard.outcome.pieces, 1);
+  EXPECT_THAT(heard.warnings, ElementsAre(HasSubstr("not spoken")));
+}
+
+TEST_F(QwenPipeline, RefusesWhatItCannotHonourBeforeLoading) {
+  const auto expect = [](const char* suffix, const SpeechRequest& request, const std::string& field, const char* words) {
+    EXPECT_THAT(refusal_of(hollow(suffix), request), AllOf(StartsWith(field + ": "), HasSubstr(words)));
+  };
+  expect("-0.6b", {.text = "... ?!"}, "text", "nothing");
+  expect("-0.6b", {.text = kText, .speaker = "0"}, "speaker", "Piper");
+  expect("-0.6b", {.text = kText, .voice = "ryan"}, "voice", "CustomVoice");
+  expect("-0.6b", {.text = kText, .instruct = "Whisper."}, "instruct", "VoiceDesign");
+  expect("-0.6b", {.text = kText, .language = "nl"}, "language", "english, french");
+  expect("-0.6b-customvoice", {.text = kText, .instruct = "Whisper."}, "instruct", "1.7B");
+  expect("-0.6b-customvoice", {.text = kText, .voice = "nobody"}, "voice", "ryan, serena");
+  expect("-1.7b-customvoice", {.text = kText, .ref_audio = recording}, "ref_audio", "Base");
+  expect("-1.7b-voicedesign", {.text = kText, .ref_audio = recording}, "ref_audio", "Base");
+  expect("-1.7b-voicedesign", {.text = kText, .instruct = "\u3000"}, "instruct", "no words");
+  expect("-0.6b", {.text = kText, .ref_audio = recording, .ref_text = "..."}, "ref_text", "no words");
+  for (const auto& [problem, count] : {std::pair{"shorter", 9000}, {"silent", 24000}, {"longer", 61 * 24000}}) {
+    expect("-0.6b", {.text = kText, .ref_audio = write_wav(std::to_string(count), std::vector(count, 0.1F))}, "ref_audio", problem);
+  }
+}
+
+}  // namespace
+}  // namespace kinevox

@@ -1,0 +1,116 @@
+#include "text/sentences.h"
+
+#include <gmock/gmock.h>
+
+#include "base/random.h"
+#include "text/unicode.h"
+
+namespace kinevox {
+namespace {
+
+using testing::ElementsAre;
+using enum Boundary;
+
+std::vector<std::string> texts(const std::vector<Passage>& passages) {
+  std::vector<std::string> texts;
+  texts.reserve(passages.size());
+  for (const Passage& passage : passages) texts.push_back(passage.text);
+  return texts;
+}
+
+std::vector<std::string> sentences(std::string_view text, std::size_t limit = 400) {
+  return texts(split_sentences(text, limit));
+}
+
+std::string repeated(std::string_view unit, int count) {
+  std::string text;
+  for (int i = 0; i < count; ++i) text += unit;
+  return text;
+}
+
+std::string without_spaces(std::string text) {
+  std::erase_if(text, [](char c) { return c == ' ' || c == '\n'; });
+  return text;
+}
+
+void expect_whole_and_within(const std::string& text, std::size_t limit) {
+  const std::vector<Passage> split = split_sentences(text, limit);
+  for (const std::vector<Passage>& passages : {split, join_passages(split, limit)}) {
+    std::string said;
+    for (const Passage& passage : passages) {
+      ASSERT_FALSE(passage.text.empty());
+      ASSERT_EQ(trim(passage.text), passage.text);
+      ASSERT_LE(spoken_length(passage.text), limit) << passage.text;
+      said += passage.text;
+    }
+    ASSERT_TRUE(without_spaces(said) == without_spaces(text)) << text.substr(0, 200);
+  }
+}
+
+TEST(SplitSentences, BreaksAtSentenceEnds) {
+  EXPECT_THAT(sentences("  One.   Two?\t\"Three!\" Four"), ElementsAre("One.", "Two?", "\"Three!\"", "Four"));
+  EXPECT_THAT(sentences("你好。你好吗？很好!走吧"), ElementsAre("你好。", "你好吗？", "很好!", "走吧"));
+  EXPECT_THAT(sentences(" \n\u3000\n"), ElementsAre());
+}
+
+TEST(SplitSentences, KeepsWhatOnlyLooksLikeAnEnd) {
+  for (const char* text : {"Dr. Smith met Mrs. Jones.", "J. R. R. Tolkien wrote it.", "The U.S. Senate sat.",
+                           "It is 3.14, e.g. pi.", "\"Stop!\" she said.", "See example.com/a?B=1 now.", "1. First item"}) {
+    EXPECT_THAT(sentences(text), ElementsAre(text));
+  }
+}
+
+TEST(SplitSentences, JoinsWrappedLinesButNotParagraphsOrHeadings) {
+  EXPECT_THAT(split_sentences("Chapter One\nIt was a long and dark night in\r\nLondon. It rained\n \n\nThe end", 400),
+              ElementsAre(Passage{"Chapter One", paragraph}, Passage{"It was a long and dark night in London.", sentence},
+                          Passage{"It rained", paragraph}, Passage{"The end", paragraph}));
+  EXPECT_THAT(sentences("今天天\n气很好"), ElementsAre("今天天气很好"));
+  EXPECT_THAT(sentences("안녕\n하세요"), ElementsAre("안녕 하세요"));
+}
+
+TEST(SplitSentences, CutsALongSentenceAtTheBestPlace) {
+  EXPECT_THAT(split_sentences("When the rain stopped, we went out to the shops", 40),
+              ElementsAre(Passage{"When the rain stopped,", clause}, Passage{"we went out to the shops", paragraph}));
+  EXPECT_THAT(split_sentences("one two three four five six", 20),
+              ElementsAre(Passage{"one two three four", word}, Passage{"five six", paragraph}));
+  EXPECT_THAT(sentences("今天天气很好，我们去公园散步", 30), ElementsAre("今天天气很好，", "我们去公园散步"));
+  for (const std::string& part : sentences(repeated("e\u0301", 50), 15)) EXPECT_EQ(part.front(), 'e');
+}
+
+TEST(SplitSentences, DropsNothingFromHugeOddTexts) {
+  for (const char* unit : {"a", "word ", "Mr. ", ".", "中", "7", "a\n", "Go! ", "😀", "\u0301"}) {
+    expect_whole_and_within(repeated(unit, 100'000), 300);
+  }
+}
+
+TEST(SplitSentences, DropsNothingFromRandomTexts) {
+  const std::vector<std::string> parts = {"word", "Word", " ", " ", ".", ". ", ",", "!", "\n", "\n\n", "中", "。", "Dr", "42", "\""};
+  for (int seed = 0; seed < 300; ++seed) {
+    std::string text;
+    for (const float u : Random(seed).uniform(80)) text += parts[static_cast<std::size_t>(u * parts.size())];
+    expect_whole_and_within(text, 8 + seed % 50);
+  }
+}
+
+TEST(JoinPassages, FillsPiecesAndKeepsAHeadingWithItsParagraph) {
+  EXPECT_THAT(join_passages(split_sentences("Title\n\nOne is here. Two is here. Three is here.\n\nFour.", 40), 40),
+              ElementsAre(Passage{"Title\nOne is here. Two is here.", sentence}, Passage{"Three is here.", paragraph},
+                          Passage{"Four.", paragraph}));
+  EXPECT_THAT(texts(join_passages(split_sentences("你好。再见。", 40), 40)), ElementsAre("你好。再见。"));
+}
+
+TEST(SpokenLength, CountsWhatTakesLongerToSayForMore) {
+  EXPECT_EQ(spoken_length("Hello, мир"), 10);
+  EXPECT_GE(spoken_length("你好"), spoken_length("ni hao"));
+  EXPECT_GE(spoken_length("42"), spoken_length("forty-two"));
+}
+
+TEST(LanguageName, TakesNamesCodesAndLocales) {
+  for (const char* name : {"German", "de", "DE", "deu", "de_DE", "de-AT"}) EXPECT_EQ(language_name(name), "german");
+  for (const char* name : {"zh", "zh-Hans", "cmn"}) EXPECT_EQ(language_name(name), "chinese");
+  EXPECT_EQ(language_name("Auto"), "auto");
+  EXPECT_EQ(language_name("qq-ZZ"), "qq-zz");
+}
+
+}  // namespace
+}  // namespace kinevox
