@@ -76,7 +76,9 @@ Ending ending_of(std::string_view clause) {
 std::string within_buffers(std::string_view text) {
   static const Regex initials(R"((?:\b\p{L}\p{M}*+ ?\. ?){12}(?=\p{L}))");
   static const Regex long_word(R"(\S{36}(?=\S{3}))");
-  const auto followed_by = [](const char* gap) { return [gap](const Regex::Match& match) { return std::string(match[0]) + gap; }; };
+  const auto followed_by = [](const char* gap) {
+    return [gap](const Regex::Match& match) { return std::string(match[0]) + gap; };
+  };
   return long_word.replace(initials.replace(text, followed_by(" , ")), followed_by(" "));
 }
 

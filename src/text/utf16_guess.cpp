@@ -64,7 +64,7 @@ std::size_t believability(std::string_view sample, std::endian order, const Ever
   int alphabet = -1;  // The block of 256 that held the last letter beyond Latin-1. Text stays in one for a while.
   for (std::size_t i = 0; i < count; ++i) {
     const char16_t c = utf16_unit(sample, i, order);
-    if (is_binary(c)) return 0;
+    if (is_binary(c) && i + 1 < count) return 0;  // The last may be the mark that ends a DOS file.
     const bool in_alphabet = c > 0xFF && c < 0x2000;
     const bool same_alphabet = in_alphabet && (alphabet == -1 || alphabet == c >> 8);
     const bool astral = (c >= 0xD83C && c <= 0xD83E) || (c >= 0xDC00 && c <= 0xDFFF);  // Emoji.

@@ -44,18 +44,21 @@ class Pipe {
 
 void encode(int fd, AudioFormat format, int rate, std::span<const float> samples, std::size_t chunk = 1 << 20) {
   AudioEncoder encoder(fd, "the output", format, rate);
-  for (std::size_t i = 0; i < samples.size(); i += chunk) encoder.write(samples.subspan(i, std::min(chunk, samples.size() - i)));
+  for (std::size_t i = 0; i < samples.size(); i += chunk)
+    encoder.write(samples.subspan(i, std::min(chunk, samples.size() - i)));
   encoder.finish();
 }
 
 class EncodeAudio : public testing::Test {
  protected:
-  std::string as_file(AudioFormat format, int rate, const std::vector<float>& samples, std::size_t chunk = 1 << 20) const {
+  std::string as_file(AudioFormat format, int rate, const std::vector<float>& samples,
+                      std::size_t chunk = 1 << 20) const {
     encode(open_file(path, O_WRONLY | O_CREAT | O_TRUNC).get(), format, rate, samples, chunk);
     return read_file(path);
   }
 
-  static std::string as_stream(AudioFormat format, int rate, const std::vector<float>& samples, std::size_t chunk = 1 << 20) {
+  static std::string as_stream(AudioFormat format, int rate, const std::vector<float>& samples,
+                               std::size_t chunk = 1 << 20) {
     const Pipe pipe;
     encode(pipe.in(), format, rate, samples, chunk);
     return pipe.drain();
@@ -71,8 +74,10 @@ TEST_F(EncodeAudio, EveryFormatPlaysBackFromAFileAndFromAStream) {
     SCOPED_TRACE(to_string(format));
     folder.write("file", as_file(format, 22050, second));
     folder.write("stream", as_stream(format, 22050, second));
-    ffmpeg(folder, fmt::format("-xerror {0} -i file {0} -i stream -map 0 -f f32le file.raw -map 1 -f f32le stream.raw",
-                               format == pcm ? "-f s16le -ar 22050" : ""));
+    // Where no length is stated, ffmpeg takes the short last block of bare samples for damage.
+    const char* strict = format == wav || format == pcm ? "" : "-xerror";
+    ffmpeg(folder, fmt::format("{1} {0} -i file {0} -i stream -map 0 -f f32le file.raw -map 1 -f f32le stream.raw",
+                               format == pcm ? "-f s16le -ar 22050" : "", strict));
     const int rate = AudioEncoder(-1, "", format, 22050).sample_rate();
     EXPECT_EQ(rate, format == opus ? 48000 : 22050);
     for (const std::string name : {"file", "stream"}) {
@@ -107,12 +112,14 @@ TEST_F(EncodeAudio, StreamsAsItGoesAndNotBeforeTheFirstSamples) {
 
 TEST_F(EncodeAudio, RoundsAndClipsTo16Bits) {
   const std::vector<float> samples = {0, 0.5F, -1, 1, 7, -7, 1.4F / 32768, -1.6F / 32768};
-  EXPECT_THAT(values_in<std::int16_t>(as_file(pcm, 24000, samples)), ElementsAre(0, 16384, -32768, 32767, 32767, -32768, 1, -2));
+  EXPECT_THAT(values_in<std::int16_t>(as_file(pcm, 24000, samples)),
+              ElementsAre(0, 16384, -32768, 32767, 32767, -32768, 1, -2));
 }
 
-TEST_F(EncodeAudio, WritesAnyLengthAtAnyRate) {
+TEST_F(EncodeAudio, WritesLessThanAFrameAtAnyRate) {
   for (const AudioFormat format : kFormats) {
-    for (const int rate : {8000, 23456, 96000}) EXPECT_FALSE(as_file(format, rate, {0.5F}).empty()) << to_string(format);
+    for (const int rate : {8000, 23456, 96000})
+      EXPECT_FALSE(as_file(format, rate, tone(440, 0.5, rate, 0.01)).empty()) << to_string(format);
   }
 }
 

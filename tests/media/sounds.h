@@ -18,7 +18,8 @@ namespace kinevox {
 
 inline std::vector<float> tone(double hertz, double amplitude, int rate, double seconds) {
   std::vector<float> samples(std::lround(rate * seconds));
-  for (std::size_t i = 0; i < samples.size(); ++i) samples[i] = amplitude * std::sin(2 * std::numbers::pi * hertz * i / rate);
+  for (std::size_t i = 0; i < samples.size(); ++i)
+    samples[i] = amplitude * std::sin(2 * std::numbers::pi * hertz * i / rate);
   return samples;
 }
 
@@ -34,7 +35,8 @@ inline double amplitude_at(double hertz, const std::vector<float>& samples, int 
 }
 
 inline void ffmpeg(const ScratchFolder& folder, const std::string& arguments) {
-  const std::string command = fmt::format("cd '{}' && ffmpeg -nostdin -v error -y {}", folder.path().string(), arguments);
+  const std::string command =
+      fmt::format("cd '{}' && ffmpeg -nostdin -v error -y {}", folder.path().string(), arguments);
   if (std::system(command.c_str()) != 0) throw std::runtime_error("failed: " + command);
 }
 

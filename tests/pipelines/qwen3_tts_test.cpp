@@ -21,7 +21,7 @@ using testing::StartsWith;
 
 constexpr std::size_t kFrame = 1920;
 constexpr std::size_t kTinyFrames = 19;  // After which a tiny model stops, whatever the text.
-constexpr double kTolerance = 1e-4;
+constexpr double kTolerance = 5e-5;
 constexpr const char* kText = "Hello there.";
 
 SpeechModel model_in(const std::filesystem::path& folder) {
@@ -81,15 +81,18 @@ TEST_F(QwenPipeline, AShortTextGivesTheReferenceWaveform) {
 }
 
 TEST_F(QwenPipeline, SeveralSentencesAreStillOnePiece) {
-  const Heard heard = hear(tiny("-customvoice"), exact({.text = inputs["sentences"].as<std::string>(), .voice = "serena"}));
-  EXPECT_TRUE(is_close(every(inputs["step"].size(), heard.samples), Fixture("pipelines/speech")["sentences"], kTolerance));
+  const Heard heard =
+      hear(tiny("-customvoice"), exact({.text = inputs["sentences"].as<std::string>(), .voice = "serena"}));
+  EXPECT_TRUE(
+      is_close(every(inputs["step"].size(), heard.samples), Fixture("pipelines/speech")["sentences"], kTolerance));
   EXPECT_EQ(heard.outcome.pieces, 1);
 }
 
 TEST_F(QwenPipeline, AMadeUpVoiceCarriesOnFromItsFirstPiece) {
   const Fixture reference("pipelines/speech");
   const Heard base = hear(tiny(), exact({.text = paragraphs}));
-  const Heard design = hear(tiny("-voicedesign"), exact({.text = paragraphs, .instruct = inputs["instruction"].as<std::string>()}));
+  const Heard design =
+      hear(tiny("-voicedesign"), exact({.text = paragraphs, .instruct = inputs["instruction"].as<std::string>()}));
   EXPECT_TRUE(is_close(every(inputs["step"].size(), base.samples), reference["base_pieces"], kTolerance));
   EXPECT_TRUE(is_close(every(inputs["step"].size(), design.samples), reference["design_pieces"], kTolerance));
   EXPECT_EQ(base.outcome.pieces, 2);
@@ -161,7 +164,8 @@ TEST_F(QwenPipeline, MaxTokensOverridesTheCapOfASinglePiece) {
 std::pair<std::string, Heard> runaway(const SpeechRequest& request, bool live = false) {
   Heard heard;
   const auto pipeline = open_speech_pipeline(tiny("-endless"), kHost, std::nullopt);
-  const std::string message = error_from(ErrorCode::generation_failed, [&] { pipeline->speak(request, heard.sink(live)); });
+  const std::string message =
+      error_from(ErrorCode::generation_failed, [&] { pipeline->speak(request, heard.sink(live)); });
   return {message, heard};
 }
 
@@ -179,8 +183,9 @@ TEST_F(QwenPipeline, AStreamedPieceThatNeverStopsPointsToAFile) {
 
 TEST_F(QwenPipeline, AGreedyPieceThatNeverStopsIsSplit) {
   EXPECT_THAT(runaway(exact({.text = "Go on. Stop."})).first, AllOf(HasSubstr("\"Go on.\""), HasSubstr("above 0")));
-  EXPECT_THAT(qwen3_tts::split_piece({"When the rain had stopped, we went out", Boundary::word}),
-              ElementsAre(Passage{"When the rain had", Boundary::word}, Passage{"stopped, we went out", Boundary::word}));
+  EXPECT_THAT(
+      qwen3_tts::split_piece({"When the rain had stopped, we went out", Boundary::word}),
+      ElementsAre(Passage{"When the rain had", Boundary::word}, Passage{"stopped, we went out", Boundary::word}));
 }
 
 TEST_F(QwenPipeline, ARetryHasFreshDrawsAndOnlyItsSoundIsSent) {
@@ -218,7 +223,8 @@ TEST_F(QwenPipeline, WarnsOfLongRunsThatItDoesNotSay) {
 }
 
 TEST_F(QwenPipeline, RefusesWhatItCannotHonourBeforeLoading) {
-  const auto expect = [](const char* suffix, const SpeechRequest& request, const std::string& field, const char* words) {
+  const auto expect = [](const char* suffix, const SpeechRequest& request, const std::string& field,
+                         const char* words) {
     EXPECT_THAT(refusal_of(hollow(suffix), request), AllOf(StartsWith(field + ": "), HasSubstr(words)));
   };
   expect("-0.6b", {.text = "... ?!"}, "text", "nothing");
@@ -233,7 +239,8 @@ TEST_F(QwenPipeline, RefusesWhatItCannotHonourBeforeLoading) {
   expect("-1.7b-voicedesign", {.text = kText, .instruct = "\u3000"}, "instruct", "no words");
   expect("-0.6b", {.text = kText, .ref_audio = recording, .ref_text = "..."}, "ref_text", "no words");
   for (const auto& [problem, count] : {std::pair{"shorter", 9000}, {"silent", 24000}, {"longer", 61 * 24000}}) {
-    expect("-0.6b", {.text = kText, .ref_audio = write_wav(std::to_string(count), std::vector(count, 0.1F))}, "ref_audio", problem);
+    expect("-0.6b", {.text = kText, .ref_audio = write_wav(std::to_string(count), std::vector(count, 0.1F))},
+           "ref_audio", problem);
   }
 }
 

@@ -24,7 +24,8 @@ class Bpe : public testing::Test {
   void expect_reference_ids() const {
     const BpeTokenizer tokenizer = load();
     for (const auto& sample : nlohmann::json::parse(read_file("tests/fixtures/text/tokens.json"))) {
-      EXPECT_EQ(tokenizer.encode(sample["text"].get<std::string>()), sample["ids"].get<std::vector<int>>()) << sample["text"];
+      EXPECT_EQ(tokenizer.encode(sample["text"].get<std::string>()), sample["ids"].get<std::vector<int>>())
+          << sample["text"];
     }
   }
 
@@ -57,11 +58,13 @@ TEST_F(Bpe, EncodesEnormousWords) {
 
 TEST_F(Bpe, NamesAMissingFile) {
   folder.write("vocab.json", vocabulary);
-  EXPECT_THAT(error_from(ErrorCode::bad_model, [&] { BpeTokenizer{folder.path()}; }), HasSubstr("merges.txt is missing"));
+  EXPECT_THAT(error_from(ErrorCode::bad_model, [&] { BpeTokenizer{folder.path()}; }),
+              HasSubstr("merges.txt is missing"));
 }
 
 TEST_F(Bpe, NamesADamagedVocabulary) {
-  for (const std::string& damaged : std::vector<std::string>{vocabulary.substr(0, 900), "", "7", "[1]", R"({"a": -1})", "{}"}) {
+  for (const std::string& damaged :
+       std::vector<std::string>{vocabulary.substr(0, 900), "", "7", "[1]", R"({"a": -1})", "{}"}) {
     vocabulary = damaged;
     EXPECT_THAT(failure(), HasSubstr("vocab.json "));
   }

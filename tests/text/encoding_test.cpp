@@ -33,8 +33,8 @@ std::string refusal_of(std::string_view bytes) {
 TEST(DecodeText, ReadsEveryScriptWithAndWithoutAMark) {
   for (const std::string text :
        {"A", "Hello there.", "Grüße, naïve café", "Привет", "Γειά σου", "שלום", "สวัสดีครับ", "नमस्ते दुनिया",
-        "Xin chào, tôi đến từ Hà Nội", "你好，世界。", "今天天气很好我们去公园散步", "歡迎使用這個語音合成系統", "こんにちは世界",
-        "안녕하세요", "Fine 😀 “really” – €5"}) {
+        "Xin chào, tôi đến từ Hà Nội", "你好，世界。", "今天天气很好我们去公园散步", "歡迎使用這個語音合成系統",
+        "こんにちは世界", "안녕하세요", "Fine 😀 “really” – €5"}) {
     for (const char* encoding : {"UTF-8", "UTF-16LE", "UTF-16BE"}) {
       EXPECT_EQ(decode(encoded(text, encoding)), text) << encoding;
       EXPECT_EQ(decode(encoded("\uFEFF" + text, encoding)), text) << encoding;

@@ -101,13 +101,16 @@ TEST(Phonemizer, RefusesVoicesThatNeedMoreThanEspeak) {
     const std::string changes = Json{{"phoneme_type", type}}.dump();
     EXPECT_THAT(error_from(ErrorCode::invalid_request, [&] { voice_with(changes); }), HasSubstr(type));
   }
-  EXPECT_THAT(error_from(ErrorCode::invalid_request, [] { voice_with(R"({"espeak": {"voice": "ar"}})"); }), HasSubstr("Arabic"));
+  EXPECT_THAT(error_from(ErrorCode::invalid_request, [] { voice_with(R"({"espeak": {"voice": "ar"}})"); }),
+              HasSubstr("Arabic"));
   EXPECT_THAT(error_from(ErrorCode::unavailable, [] { ids_of("Hi.", voice_with(R"({"espeak": {"voice": "qq"}})")); }),
               HasSubstr("'qq'"));
 }
 
 TEST(Phonemizer, NamesWhatADamagedConfigLacks) {
-  const auto failure = [](const char* changes) { return error_from(ErrorCode::bad_model, [&] { voice_with(changes); }); };
+  const auto failure = [](const char* changes) {
+    return error_from(ErrorCode::bad_model, [&] { voice_with(changes); });
+  };
   EXPECT_THAT(failure(R"({"espeak": null})"), HasSubstr("voice.onnx.json lacks espeak.voice"));
   EXPECT_THAT(failure(R"({"phoneme_id_map": {"^": null}})"), HasSubstr("lacks phoneme_id_map.^"));
   EXPECT_THAT(failure(R"({"vowel_clusters": [1]})"), HasSubstr("vowel_clusters"));

@@ -54,16 +54,18 @@ TEST(SplitSentences, BreaksAtSentenceEnds) {
 }
 
 TEST(SplitSentences, KeepsWhatOnlyLooksLikeAnEnd) {
-  for (const char* text : {"Dr. Smith met Mrs. Jones.", "J. R. R. Tolkien wrote it.", "The U.S. Senate sat.",
-                           "It is 3.14, e.g. pi.", "\"Stop!\" she said.", "See example.com/a?B=1 now.", "1. First item"}) {
+  for (const char* text :
+       {"Dr. Smith met Mrs. Jones.", "J. R. R. Tolkien wrote it.", "The U.S. Senate sat.", "It is 3.14, e.g. pi.",
+        "\"Stop!\" she said.", "See example.com/a?B=1 now.", "1. First item"}) {
     EXPECT_THAT(sentences(text), ElementsAre(text));
   }
 }
 
 TEST(SplitSentences, JoinsWrappedLinesButNotParagraphsOrHeadings) {
-  EXPECT_THAT(split_sentences("Chapter One\nIt was a long and dark night in\r\nLondon. It rained\n \n\nThe end", 400),
-              ElementsAre(Passage{"Chapter One", paragraph}, Passage{"It was a long and dark night in London.", sentence},
-                          Passage{"It rained", paragraph}, Passage{"The end", paragraph}));
+  EXPECT_THAT(
+      split_sentences("Chapter One\nIt was a long and dark night in\r\nLondon. It rained\n \n\nThe end", 400),
+      ElementsAre(Passage{"Chapter One", paragraph}, Passage{"It was a long and dark night in London.", sentence},
+                  Passage{"It rained", paragraph}, Passage{"The end", paragraph}));
   EXPECT_THAT(sentences("今天天\n气很好"), ElementsAre("今天天气很好"));
   EXPECT_THAT(sentences("안녕\n하세요"), ElementsAre("안녕 하세요"));
 }
@@ -84,7 +86,8 @@ TEST(SplitSentences, DropsNothingFromHugeOddTexts) {
 }
 
 TEST(SplitSentences, DropsNothingFromRandomTexts) {
-  const std::vector<std::string> parts = {"word", "Word", " ", " ", ".", ". ", ",", "!", "\n", "\n\n", "中", "。", "Dr", "42", "\""};
+  const std::vector<std::string> parts = {"word", "Word", " ",  " ",  ".",  ". ", ",", "!",
+                                          "\n",   "\n\n", "中", "。", "Dr", "42", "\""};
   for (int seed = 0; seed < 300; ++seed) {
     std::string text;
     for (const float u : Random(seed).uniform(80)) text += parts[static_cast<std::size_t>(u * parts.size())];
