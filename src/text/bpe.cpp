@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <queue>
 #include <string>
 #include <utility>
 
@@ -42,10 +41,6 @@ bool lacks_merges(Vocabulary& vocabulary) {
   });
 }
 
-std::uint64_t pair_key(int left, int right) {
-  return static_cast<std::uint64_t>(left) << 32 | static_cast<std::uint32_t>(right);
-}
-
 }  // namespace
 
 BpeTokenizer::BpeTokenizer(const std::filesystem::path& folder) {
@@ -71,6 +66,7 @@ BpeTokenizer::BpeTokenizer(const std::filesystem::path& folder) {
   const std::string merges = read_file(merges_file);
   std::string_view rest = merges;
   std::string joined;
+  std::vector<Merges::Rule> rules;
   for (int number = 1; !rest.empty(); ++number) {
     std::string_view line = rest.substr(0, rest.find('\n'));
     rest.remove_prefix(std::min(line.size() + 1, rest.size()));
@@ -84,58 +80,23 @@ BpeTokenizer::BpeTokenizer(const std::filesystem::path& folder) {
     };
     const std::string_view left = line.substr(0, line.find(' '));
     const std::string_view right = line.substr(std::min(left.size() + 1, line.size()));
-    merges_.push_back({.parts = pair_key(token(left).id, token(right).id),
-                       .rank = number,
-                       .id = reach(token(joined.assign(left).append(right)))});
+    rules.push_back(
+        {.left = token(left).id, .right = token(right).id, .id = reach(token(joined.assign(left).append(right)))});
   }
   if (lacks_merges(vocabulary)) throw bad_model_file(merges_file.string(), "is cut short");
-  std::ranges::sort(merges_, {}, &Merge::parts);
+  merges_ = Merges(rules);
 }
 
 std::vector<int> BpeTokenizer::encode(std::string_view text) const {
   static const Regex words(kWordPattern);
   std::vector<int> ids;
-  words.for_each(to_nfc(text), [&](const Regex::Match& word) { encode_word(word[0], ids); });
+  std::vector<int> bytes;
+  words.for_each(to_nfc(text), [&](const Regex::Match& word) {
+    bytes.clear();
+    for (const unsigned char byte : word[0]) bytes.push_back(byte_ids_[byte]);
+    merges_.apply(bytes, ids);
+  });
   return ids;
-}
-
-// The parts form a linked list and the possible merges wait in a heap, so a word of n bytes costs n log n.
-void BpeTokenizer::encode_word(std::string_view word, std::vector<int>& ids) const {
-  constexpr int kAbsorbed = -1;
-  struct Part {
-    int id, previous, next;
-  };
-  const int size = static_cast<int>(word.size());
-  std::vector<Part> parts(size);
-  for (int i = 0; i < size; ++i) parts[i] = {byte_ids_[static_cast<unsigned char>(word[i])], i - 1, i + 1};
-
-  const auto merge_at = [&](int left) -> const Merge* {
-    if (left < 0 || parts[left].id == kAbsorbed || parts[left].next == size) return nullptr;
-    const std::uint64_t key = pair_key(parts[left].id, parts[parts[left].next].id);
-    const auto found = std::ranges::lower_bound(merges_, key, {}, &Merge::parts);
-    return found != merges_.end() && found->parts == key ? &*found : nullptr;
-  };
-  using Candidate = std::pair<int, int>;  // The rank, and the left part.
-  std::priority_queue<Candidate, std::vector<Candidate>, std::greater<>> candidates;
-  const auto consider = [&](int left) {
-    if (const Merge* merge = merge_at(left)) candidates.emplace(merge->rank, left);
-  };
-
-  for (int i = 0; i < size; ++i) consider(i);
-  while (!candidates.empty()) {
-    const auto [rank, left] = candidates.top();
-    candidates.pop();
-    const Merge* merge = merge_at(left);
-    if (merge == nullptr || merge->rank != rank) continue;  // One of the two has changed since.
-    Part& right = parts[parts[left].next];
-    parts[left].id = merge->id;
-    parts[left].next = right.next;
-    right.id = kAbsorbed;
-    if (right.next < size) parts[right.next].previous = left;
-    consider(parts[left].previous);
-    consider(left);
-  }
-  for (int i = 0; i < size; i = parts[i].next) ids.push_back(parts[i].id);
 }
 
 }  // namespace kinevox

@@ -2,10 +2,11 @@
 #pragma once
 
 #include <array>
-#include <cstdint>
 #include <filesystem>
 #include <string_view>
 #include <vector>
+
+#include "text/merges.h"
 
 namespace kinevox {
 
@@ -20,16 +21,8 @@ class BpeTokenizer {
   int largest_id() const { return largest_id_; }
 
  private:
-  struct Merge {
-    std::uint64_t parts;  // The two ids.
-    int rank;
-    int id;
-  };
-
-  void encode_word(std::string_view word, std::vector<int>& ids) const;
-
   std::array<int, 256> byte_ids_{};
-  std::vector<Merge> merges_;  // Sorted by their parts.
+  Merges merges_;
   int largest_id_ = 0;
 };
 

@@ -1,0 +1,153 @@
+#include "text/gemma_tokenizer.h"
+
+#include <fmt/core.h>
+
+#include "base/error.h"
+#include "text/tokenizer_json.h"
+#include "text/utf8.h"
+
+namespace kinevox {
+namespace {
+
+constexpr char32_t kSpaceMark = U'▁';  // The vocabulary's spelling of a space.
+constexpr const char* kTemplateToken = "post_processor.single.SpecialToken.id";
+
+// As Python's str.strip() has it. Other control characters stay, and become tokens.
+bool is_stripped(char32_t c) {
+  return (c >= '\t' && c <= '\r') || (c >= 0x1C && c <= ' ') || c == 0x85 || c == 0xA0 || c == 0x1680 ||
+         (c >= 0x2000 && c <= 0x200A) || c == 0x2028 || c == 0x2029 || c == 0x202F || c == 0x205F || c == 0x3000;
+}
+
+std::string_view strip(std::string_view text) {
+  for (std::string_view rest = text; !rest.empty() && is_stripped(take_utf8(rest));) text = rest;
+  for (std::string_view rest = text; !rest.empty() && is_stripped(take_last_utf8(rest));) text = rest;
+  return text;
+}
+
+void refuse_other_kinds(const TokenizerJson& json, std::string_view file) {
+  struct Setting {
+    const char* path;
+    std::string_view value;
+    bool may_be_absent;
+  };
+  // The split at spaces comes after they have been replaced, so it does nothing.
+  for (const Setting& setting : {Setting{"model.type", "BPE", false},
+                                 {"model.byte_fallback", "true", false},
+                                 {"model.ignore_merges", "false", true},
+                                 {"model.dropout", "0.0", true},
+                                 {"model.continuing_subword_prefix", "", true},
+                                 {"model.end_of_word_suffix", "", true},
+                                 {"normalizer.type", "Replace", false},
+                                 {"normalizer.pattern.String", " ", false},
+                                 {"normalizer.content", "▁", false},
+                                 {"pre_tokenizer.type", "Split", true},
+                                 {"pre_tokenizer.pattern.String", " ", !json.settings.contains("pre_tokenizer.type")},
+                                 {kTemplateToken, "<bos>", true}}) {
+    const auto found = json.settings.find(setting.path);
+    if (found == json.settings.end() ? setting.may_be_absent : found->second == setting.value) continue;
+    throw bad_model_file(file, fmt::format("is not Gemma's tokenizer ({} is not \"{}\")", setting.path, setting.value));
+  }
+}
+
+}  // namespace
+
+GemmaTokenizer::GemmaTokenizer(std::string_view json, std::string_view file) {
+  const TokenizerJson parsed = parse_tokenizer_json(json, file);
+  refuse_other_kinds(parsed, file);
+  load_symbols(parsed, file);
+  load_merges(parsed, file);
+  load_added_tokens(parsed, file);
+  bos_ = added_token_at("<bos>").id;
+  if (bos_ == kNoToken) throw bad_model_file(file, "lacks the token <bos>");
+  always_adds_bos_ = parsed.settings.contains(kTemplateToken);
+}
+
+void GemmaTokenizer::load_symbols(const TokenizerJson& json, std::string_view file) {
+  for (const auto& [token, id] : json.vocabulary) {
+    std::string_view rest = token;
+    if (rest.empty()) continue;
+    const char32_t c = take_utf8(rest);
+    if (rest.empty()) character_ids_[c] = id;
+  }
+  if (!character_ids_.contains(kSpaceMark)) throw bad_model_file(file, "lacks the token for a space");
+  character_ids_[' '] = character_ids_.at(kSpaceMark);
+
+  for (unsigned byte = 0; byte < byte_ids_.size(); ++byte) {
+    if (const auto found = json.vocabulary.find(fmt::format("<0x{:02X}>", byte)); found != json.vocabulary.end()) {
+      byte_ids_[byte] = found->second;
+    } else if (byte >= 0x80 || !character_ids_.contains(byte)) {  // Some converters put a tab in place of <0x09>.
+      throw bad_model_file(file, "lacks the tokens for single bytes");
+    }
+  }
+}
+
+void GemmaTokenizer::load_merges(const TokenizerJson& json, std::string_view file) {
+  if (json.merges.empty()) throw bad_model_file(file, "has no merges");
+  const auto id = [&](const std::string& token) {
+    if (const auto found = json.vocabulary.find(token); found != json.vocabulary.end()) return found->second;
+    throw bad_model_file(file, "is damaged (its merges do not go with its vocabulary)");
+  };
+  std::vector<Merges::Rule> rules;
+  rules.reserve(json.merges.size() / 2);
+  for (std::size_t i = 0; i + 1 < json.merges.size(); i += 2) {
+    const std::string& left = json.merges[i];
+    const std::string& right = json.merges[i + 1];
+    rules.push_back({.left = id(left), .right = id(right), .id = id(left + right)});
+  }
+  merges_ = Merges(rules);
+}
+
+void GemmaTokenizer::load_added_tokens(const TokenizerJson& json, std::string_view file) {
+  constexpr std::size_t kMostBytes = 256;  // Gemma's longest has 93.
+  for (const auto& [content, id, is_plain] : json.added_tokens) {
+    if (!is_plain || id < 0 || content.size() > kMostBytes) {
+      throw bad_model_file(file, "is not Gemma's tokenizer (it has an added token of another kind)");
+    }
+    for (std::size_t size = 1; size < content.size(); ++size)
+      added_prefixes_.emplace(content.substr(0, size), kNoToken);
+    added_prefixes_[content] = id;
+  }
+}
+
+GemmaTokenizer::Match GemmaTokenizer::added_token_at(std::string_view text) const {
+  Match longest;
+  std::string prefix;
+  for (const char byte : text) {
+    const auto found = added_prefixes_.find(prefix += byte);
+    if (found == added_prefixes_.end()) break;
+    if (found->second != kNoToken) longest = {.id = found->second, .size = prefix.size()};
+  }
+  return longest;
+}
+
+void GemmaTokenizer::take_symbol(std::string_view& text, std::vector<int>& symbols) const {
+  const std::string_view before = text;
+  if (const auto found = character_ids_.find(take_utf8(text)); found != character_ids_.end()) {
+    symbols.push_back(found->second);
+    return;
+  }
+  for (const unsigned char byte : before.substr(0, before.size() - text.size())) symbols.push_back(byte_ids_[byte]);
+}
+
+std::vector<int> GemmaTokenizer::encode(std::string_view prompt) const {
+  std::string_view text = strip(prompt);
+  std::vector<int> ids;
+  if (always_adds_bos_ || added_token_at(text).id != bos_) ids.push_back(bos_);
+
+  std::vector<int> symbols;  // Since the last added token, across which nothing merges.
+  while (!text.empty()) {
+    const Match added = added_token_at(text);
+    if (added.id == kNoToken) {
+      take_symbol(text, symbols);
+      continue;
+    }
+    merges_.apply(symbols, ids);
+    symbols.clear();
+    ids.push_back(added.id);
+    text.remove_prefix(added.size);
+  }
+  merges_.apply(symbols, ids);
+  return ids;
+}
+
+}  // namespace kinevox
