@@ -1,0 +1,76 @@
+#include "models/gemma/encoder.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "tensor/ops.h"
+
+namespace kinevox::gemma {
+namespace {
+
+Weights language_model(const Weights& checkpoint) {
+  for (const char* prefix : {"language_model.model", "model.language_model", "model"}) {
+    Weights w = checkpoint / prefix;
+    if (!w.has("embed_tokens.weight")) continue;
+    for (const char* scales : {"weight_scale", "scale_weight", "scales"}) {
+      if (!(w / "layers.0.mlp.up_proj").has(scales)) continue;
+      throw Error({.code = ErrorCode::bad_model,
+                   .cause = fmt::format("{} is a quantised Gemma, which is not supported.", w.source().file()),
+                   .remedy = "Use its bf16 weights."});
+    }
+    return w;
+  }
+  throw bad_model_file(checkpoint.source().file(), "holds no Gemma language model");
+}
+
+}  // namespace
+
+Encoder::Encoder(const Weights& checkpoint, const EncoderConfig& config, const Residency& residency,
+                 const LoadProgress& progress)
+    : config_(config),
+      weights_(language_model(checkpoint)),
+      embedding_(weights_.stored("embed_tokens.weight", {config.vocabulary, config.width})),
+      norm_(weights_ / "norm", config.width, config),
+      layers_(
+          weights_ / "layers", config.layers(), residency,
+          [c = config](const Weights& w, int index) { return Layer(w, c, c.is_global[index] ? c.global : c.local); },
+          progress) {}
+
+Tensor Encoder::embed(std::span<const int> ids) const {
+  std::vector<int> rows(ids.begin(), ids.end());
+  for (int& id : rows) {
+    if (std::ranges::count(config_.placeholders, id) > 0) id = config_.padding;
+    if (id < 0 || id >= config_.vocabulary) {
+      throw bad_model_file(weights_.source().file(), fmt::format("has no token {}, which its tokenizer gives", id));
+    }
+  }
+  const Tensor vectors = take_rows(embedding_, from_ints(rows, embedding_.device()));
+  // The reference rounds the factor too: in bf16, √3840 is 62.
+  const float factor = std::sqrt(static_cast<float>(config_.width));
+  return cast(to_device(vectors, weights_.device()), weights_.dtype()) *
+         cast(from_floats({&factor, 1}, {1}, weights_.device()), weights_.dtype());
+}
+
+std::vector<Tensor> Encoder::operator()(std::span<const int> ids, const std::function<void()>& after_layer) const {
+  const int tokens = static_cast<int>(ids.size());
+  if (tokens < 1 || tokens > config_.window) {
+    throw Error(
+        {.code = ErrorCode::invalid_request,
+         .field = "prompt",
+         .cause = fmt::format("The prompt has {} tokens, and this Gemma reads 1 to {}.", tokens, config_.window),
+         .remedy = "Change its length."});
+  }
+  const Rope local(config_.local, tokens, weights_.device());
+  const Rope global(config_.global, tokens, weights_.device());
+  std::vector<Tensor> states = {embed(ids)};
+  layers_.for_each([&](const Layer& layer, int index) {
+    states.push_back(layer(states.back(), config_.is_global[index] ? global : local));
+    if (after_layer) after_layer();
+  });
+  states.back() = norm_(states.back());
+  return states;
+}
+
+}  // namespace kinevox::gemma
