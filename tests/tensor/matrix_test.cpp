@@ -11,6 +11,7 @@ Tensor composed(Tensor x, const Tensor& weight, const Fusion& fusion) {
   if (fusion.norm) x = rms_norm(x, fusion.norm, fusion.eps);
   Tensor y = matmul(x, transpose(to_device(cast(weight, DType::f32), x.device()), 0, 1));
   if (fusion.bias) y = y + fusion.bias;
+  if (fusion.gelu) y = gelu_tanh(y);
   if (fusion.gated) y = silu(slice(y, 1, 0, y.size(1) / 2)) * slice(y, 1, y.size(1) / 2, y.size(1));
   return fusion.residual ? y + fusion.residual : y;
 }
@@ -22,6 +23,7 @@ void expect_every_fusion(const Matrix& matrix, const Tensor& weight, Device devi
     const Tensor norm = random_tensor({in}, 2, device), bias = random_tensor({out}, 3, device);
     std::vector<Fusion> fusions = {
         {}, {.norm = norm, .eps = 0.1F}, {.bias = bias, .residual = random_tensor({time, out}, 4, device)}};
+    fusions.push_back({.bias = bias, .gelu = true, .residual = random_tensor({time, out}, 4, device)});
     if (out % 2 == 0) {
       fusions.push_back(
           {.norm = norm, .bias = bias, .gated = true, .residual = random_tensor({time, out / 2}, 5, device)});
@@ -39,6 +41,21 @@ TEST(Linear, DenseMatchesItsPlainTwin) {
       for (const DType dtype : {DType::f32, DType::bf16, DType::f16}) {
         const Tensor weight = cast(random_tensor(shape, 6) * 0.05F, dtype);
         expect_every_fusion(Matrix(weight, device), weight, device, 2e-5);
+      }
+    }
+  }
+}
+
+TEST(Linear, KeepsBf16ActivationsInBf16) {
+  for (const Device device : available_devices()) {
+    const Tensor weight = cast(random_tensor({48, 64}, 6) * 0.2F, DType::bf16);
+    const Tensor bias = cast(random_tensor({48}, 3, device), DType::bf16);
+    for (const int time : {1, 9}) {
+      const Tensor x = cast(random_tensor({time, 64}, 1, device), DType::bf16);
+      for (const Fusion& fusion : {Fusion{}, {.bias = bias}, {.gelu = true}, {.bias = bias, .gelu = true}}) {
+        const Tensor y = linear(x, Matrix(weight, device), fusion);
+        EXPECT_EQ(y.dtype(), DType::bf16);
+        EXPECT_TRUE(is_close(y, composed(cast(x, DType::f32), weight, fusion), 8e-3));
       }
     }
   }

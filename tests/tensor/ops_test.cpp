@@ -6,6 +6,7 @@
 #include "support/parity.h"
 #include "support/scratch.h"
 #include "tensor/engine.h"
+#include "tensor/memory.h"
 
 namespace kinevox {
 namespace {
@@ -38,6 +39,48 @@ TEST(DepthwiseConv1d, FiltersEachChannelAlone) {
     const Tensor weight = from_floats(Floats{1, 2, 3, -1}, {2, 2}, device);
     EXPECT_EQ(to_floats(depthwise_conv1d(x, weight, from_floats(Floats{0.5, 1}, {2}, device), 2)),
               (Floats{7.5, 1, 10.5, 21}));
+    EXPECT_EQ(to_floats(depthwise_conv1d(x, slice(weight, 0, 0, 1), {}, 1, /*stride=*/2)), (Floats{5, 50, 11, 110}));
+  }
+}
+
+TEST(AllFinite, FindsOneBadValueOfAnyKind) {
+  for (const Device device : available_devices()) {
+    for (const float value : {1e30F, NAN, INFINITY, -INFINITY}) {
+      Floats values(1000, 1);
+      values[617] = value;
+      for (const DType dtype : {DType::f32, DType::bf16}) {
+        EXPECT_EQ(all_finite(cast(from_floats(values, {10, 100}, device), dtype)), std::isfinite(value)) << value;
+      }
+    }
+  }
+}
+
+TEST(ToPixels, ClampsAndRoundsACopy) {
+  for (const Device device : available_devices()) {
+    const Floats colours = {-3, -1, -0.5, 0.25, 1, 2};
+    const Tensor x = from_floats(colours, {2, 3}, device);
+    EXPECT_EQ(to_bytes(to_pixels(transpose(x, 0, 1))), (std::vector<std::uint8_t>{0, 159, 0, 255, 64, 255}));
+    EXPECT_EQ(to_floats(x), colours);
+  }
+}
+
+TEST(Memory, ThePeakHoldsAFreedTensorUntilItIsReset) {
+  constexpr std::int64_t kBytes = 256 << 20;
+  for (const Device device : available_devices()) {
+    const auto start_anew = [&] {
+      release_memory(device);
+      reset_peak_memory(device);
+      return peak_memory(device);
+    };
+    const std::int64_t before = start_anew();
+    ASSERT_GT(available_memory(device), kBytes);
+    zeros({kBytes / 4}, device);
+    EXPECT_NEAR(peak_memory(device) - before, kBytes, kBytes / 8);
+    EXPECT_NEAR(start_anew(), before, kBytes / 8);
+    if (device == kHost) continue;
+    limit_memory(device, before + kBytes / 2);
+    EXPECT_ANY_THROW(zeros({kBytes / 4}, device));
+    limit_memory(device, std::int64_t{1} << 50);
   }
 }
 

@@ -1,1 +1,1 @@
-kinevox_test(weights SOURCES safetensors_test.cpp weights_test.cpp LIBRARIES kinevox_test_parity)
+kinevox_test(weights SOURCES block_stack_test.cpp safetensors_test.cpp weights_test.cpp LIBRARIES kinevox_test_parity)

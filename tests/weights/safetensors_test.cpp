@@ -38,6 +38,16 @@ TEST(Safetensors, ReadsTensorsAtAnyAlignmentAfterTheSourceHasGone) {
   }
 }
 
+TEST(Safetensors, ReadsMetadataAndBytes) {
+  const ScratchFolder folder;
+  const std::string header = R"({"__metadata__":{"config":"{}","odd":1},)" + entry("a", "[4]", "[0,4]", "U8") + "}";
+  const auto source = open_safetensors(folder.write("m.safetensors", file_of(header, {1})));
+  EXPECT_EQ(source->metadata("config"), "{}");
+  EXPECT_EQ(source->metadata("odd"), std::nullopt);
+  EXPECT_EQ(source->metadata("absent"), std::nullopt);
+  EXPECT_THAT(to_bytes(source->read("a")), ElementsAre(0, 0, 0x80, 0x3F));
+}
+
 TEST(Safetensors, FollowsAnIndexToItsShards) {
   const ScratchFolder folder;
   folder.write("1.safetensors", file_of("{" + entry("a", "[1]", "[0,4]") + "}", {1}));
