@@ -4,3 +4,7 @@ add_subdirectory(audio)
 add_subdirectory(text)
 add_subdirectory(transformer)
 add_subdirectory(video_vae)
+
+kinevox_library(ltx
+  SOURCES parts.cpp clip.cpp
+  PUBLIC kinevox_ltx_transformer kinevox_ltx_video_vae kinevox_ltx_audio)

@@ -7,7 +7,7 @@
 #include <string>
 #include <utility>
 
-#include "base/config.h"
+#include "models/ltx/checkpoint.h"
 
 namespace kinevox::ltx {
 namespace {
@@ -28,39 +28,10 @@ void refuse_other_kinds(const Weights& checkpoint) {
   if (!(checkpoint / kTransformerPrefix).has("audio_patchify_proj.weight")) throw refusal("not an LTX-2 transformer");
 }
 
-// Empty if the metadata is missing or garbled.
-Config stored_config(const WeightSource& source) {
-  try {
-    return Config::parse(source.metadata("config").value_or("{}"), source.file())["transformer"];
-  } catch (const Error&) {
-    return Config::parse("{}", source.file());
-  }
-}
-
-// A setting of which one value is implemented.
-template <class T>
-void require(const Config& setting, const T& supported) {
-  if (setting.value_or(supported) != supported) {
-    throw setting.unfit(fmt::format("where only {} is supported", supported));
-  }
-}
-
 float positive_or(const Config& setting, double fallback) {
   const double value = setting.value_or(fallback);
   if (value <= 0) throw setting.unfit("which is not above zero");
   return static_cast<float>(value);
-}
-
-int rows(const Weights& w, const std::string& name) {
-  const Shape shape = w.shape(name);
-  if (shape.empty() || shape[0] < 1 || shape[0] > (1 << 24)) throw w.unfit(name, "with an impossible shape");
-  return static_cast<int>(shape[0]);
-}
-
-int count_blocks(const Weights& w) {
-  int count = 0;
-  while ((w / "transformer_blocks" / count).has("scale_shift_table")) ++count;
-  return count;
 }
 
 StreamConfig read_stream(const Weights& w, const Config& c, const std::string& prefix, int heads,
@@ -68,8 +39,8 @@ StreamConfig read_stream(const Weights& w, const Config& c, const std::string& p
   const Config extents = c[prefix + "positional_embedding_max_pos"];
   const std::string input = prefix + "patchify_proj.weight";
   StreamConfig stream = {
-      .channels = c[prefix + "out_channels"].size_or(rows(w, prefix + "proj_out.weight")),
-      .width = rows(w, input),
+      .channels = c[prefix + "out_channels"].size_or(outputs_of(w / (prefix + "proj_out"))),
+      .width = extent_of(w, input, 0),
       .feed_forward_bias = c[prefix + "ff_bias"].value_or(w.has("transformer_blocks.0." + prefix + "ff.net.2.bias")),
       .extents = extents.value_or(published_extents)};
   if (stream.extents.size() != published_extents.size() || std::ranges::min(stream.extents) < 1) {
@@ -93,18 +64,18 @@ bool is_at_least_2_5(const WeightSource& source, bool fallback) {
 TransformerConfig read_transformer_config(const Weights& checkpoint) {
   refuse_other_kinds(checkpoint);
   const Weights w = checkpoint / kTransformerPrefix;
-  const Config c = stored_config(checkpoint.source());
+  const Config c = stored_config(checkpoint)["transformer"];
   for (const char* key : {"apply_gated_attention", "cross_attention_adaln", "use_prompt_adaln_single",
                           "use_middle_indices_grid", "use_audio_video_cross_attention"}) {
-    require(c[key], true);
+    c[key].require(true);
   }
-  require<std::string>(c["activation_fn"], "gelu-approximate");
-  require<std::string>(c["rope_type"], "split");
-  require<std::string>(c["frequencies_precision"], "float64");
+  c["activation_fn"].require<std::string>("gelu-approximate");
+  c["rope_type"].require<std::string>("split");
+  c["frequencies_precision"].require<std::string>("float64");
 
-  const int heads = c["num_attention_heads"].size_or(rows(w, "transformer_blocks.0.attn1.to_gate_logits.weight"));
+  const int heads = c["num_attention_heads"].size_or(outputs_of(w / "transformer_blocks.0.attn1.to_gate_logits"));
   const bool keyframes = c["use_keyframes_abs_pos_embedding"].value_or(w.has("keyframes_abs_pos_embedding"));
-  const int layers = count_blocks(w);
+  const int layers = count_of(w / "transformer_blocks");
   if (c["num_layers"].size_or(layers) != layers) {
     throw c["num_layers"].unfit(fmt::format("but the tensors of {} blocks", layers));
   }
