@@ -4,6 +4,7 @@ import json
 import shutil
 
 import pytest
+
 from driver import BASE, CUSTOM_VOICE, ENDLESS, FRAME, MODELS, PIECE, PIPER, PIPER_TRIO, VOICE_DESIGN
 
 QWEN = "Qwen/Qwen3-TTS-12Hz-"

@@ -8,6 +8,7 @@ import subprocess
 
 import numpy as np
 import pytest
+
 from driver import BASE, PIECE, PIPER, ffmpeg, read_wav
 
 SPEECH = ("say", "Hello there. How are you?", "--voice", PIPER, "--seed", "1")

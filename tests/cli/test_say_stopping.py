@@ -9,6 +9,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+
 from driver import ENDLESS, TIMEOUT, wait_until
 
 # Far more speech than a test waits for.

@@ -4,6 +4,7 @@ import os
 import pty
 
 import pytest
+
 from driver import BASE, PIPER
 
 TEXT = "A naïve café.\n\nIt costs “two” euros."

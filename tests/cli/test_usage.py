@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+
 from driver import BASE, CUSTOM_VOICE, PIPER
 
 
