@@ -49,24 +49,38 @@ const CLI::App* chosen_verb(const CLI::App& app) {
   return verbs.empty() ? nullptr : verbs.front();
 }
 
-Error usage_error(const CLI::App& app, const CLI::ParseError& error) {
+// The first argument that found no place, or "".
+std::string stray_argument(const CLI::App& app) {
+  std::vector<std::string> strays = app.remaining(/*recurse=*/true);
+  std::erase(strays, "--");
+  return strays.empty() ? "" : strays.front();
+}
+
+// CLI11's complaints, in plainer words.
+Error usage_error(const CLI::App& app, std::string_view complaint) {
   const CLI::App* verb = chosen_verb(app);
-  std::string cause = fmt::format("{}.", error.what());
-  std::string remedy = fmt::format("See `kinevox {}--help`.", verb != nullptr ? verb->get_name() + " " : "");
-  std::vector<std::string> extras = app.remaining(/*recurse=*/true);
-  std::erase(extras, "--");
-  if (!extras.empty()) {
-    const std::string& extra = extras.front();
-    if (extra.starts_with('-')) {
-      cause = fmt::format("There is no option {} here.", extra);
-    } else if (verb == nullptr) {
-      cause = fmt::format("There is no verb called '{}'.", extra);
-    } else {
-      cause = fmt::format("The argument '{}' is one too many.", extra);
-      remedy = "Put quotes round words that belong together. " + remedy;
-    }
+  const auto error = [&](std::string cause, std::string_view hint = "") {
+    return Error({.code = ErrorCode::invalid_request,
+                  .cause = std::move(cause),
+                  .remedy = fmt::format("{}See `kinevox {}--help`.", hint, verb ? verb->get_name() + " " : "")});
+  };
+  const std::string stray = stray_argument(app);
+  if (stray.starts_with("--")) {
+    return error(fmt::format("There is no option {} here.", stray),
+                 verb != nullptr && app.remaining_size() > 0 ? "Put options after the verb. " : "");
   }
-  return Error({.code = ErrorCode::invalid_request, .cause = cause, .remedy = remedy});
+  if (stray.starts_with('-')) {
+    return error(fmt::format("'{}' is not understood.", stray), "Put -- before text that starts with a dash. ");
+  }
+  if (!stray.empty() && verb == nullptr) return error(fmt::format("There is no verb called '{}'.", stray));
+  if (!stray.empty()) {
+    return error(fmt::format("The argument '{}' is one too many.", stray),
+                 "Put quotes round words that belong together. ");
+  }
+  const std::string_view flag = complaint.substr(0, complaint.find(':'));
+  if (complaint.ends_with(" missing")) return error(fmt::format("{} needs a value.", flag));
+  if (complaint.find("At Most") != std::string_view::npos) return error(fmt::format("{} is given twice.", flag));
+  return error(fmt::format("{}.", complaint));
 }
 
 // "--top-k: " for the field top_k, if that flag was given or is the one to give.
@@ -114,15 +128,17 @@ int run(int argc, char** argv) {
     for (CLI::App* verb : app.get_subcommands({})) verb->group("Verbs");
     app.footer(kExamples);  // Last, or the verbs would inherit it.
 
+    if (argc == 2 && std::string_view(argv[1]) == "help") throw CLI::CallForHelp();
     app.parse(argc, argv);
     if (chosen_verb(app) == nullptr) throw CLI::CallForHelp();
     return 0;
   } catch (const CLI::Success& request) {
-    return app.exit(request);
+    // Text such as "-hello" reads as -h and more, and must not pass for a success.
+    return stray_argument(app).starts_with('-') ? fail(app, usage_error(app, ""), json) : app.exit(request);
   } catch (const CLI::RuntimeError& reported) {  // The verb has said what is wrong.
     return reported.get_exit_code();
   } catch (const CLI::ParseError& error) {
-    return fail(app, usage_error(app, error), json);
+    return fail(app, usage_error(app, error.what()), json);
   } catch (const std::exception& exception) {
     return fail(app, as_error(exception), json);
   }

@@ -98,8 +98,11 @@ bool is_stdout(const std::string& output) {
   return output == "-" || output == "/dev/stdout" || output == "/dev/fd/1" || output == "/proc/self/fd/1";
 }
 
-SayOutput::SayOutput(const SayFiles& files, const std::optional<fs::path>& ref_audio)
-    : format_(choose_audio_format(files.output.value_or(""), files.format)) {
+SayOutput::SayOutput(const SayFiles& files, const std::optional<fs::path>& ref_audio) {
+  if (std::error_code absent; files.output && files.output != "-" && fs::is_directory(*files.output, absent)) {
+    throw refusal("output", fmt::format("{} is a folder.", *files.output), "Name a file.");
+  }
+  format_ = choose_audio_format(files.output.value_or(""), files.format);
   if (files.output && is_stdout(*files.output)) {
     destination_ = {.descriptor = take_stdout(), .name = "to stdout"};
   } else {

@@ -13,7 +13,9 @@ namespace {
 
 // A shell that runs `script` with one end of a channel as the descriptor $1.
 struct Shell {
-  explicit Shell(const std::string& script, std::pair<Channel, Channel> ends = Channel::open())
+  explicit Shell(const std::string& script) : Shell(script, Channel::open()) {}
+
+  Shell(const std::string& script, std::pair<Channel, Channel> ends)
       : channel(std::move(ends.first)),
         process("/bin/bash", {"-c", script, "bash", std::to_string(ends.second.descriptor())},
                 ends.second.descriptor()) {}

@@ -14,7 +14,7 @@ from driver import BASE, CUSTOM_VOICE, PIPER
 def test_help_names_every_verb_and_the_manual_every_flag(kinevox):
     overview = kinevox.run("--help").stdout.decode()
     assert re.findall(r"^  (\w+) {2,}", overview, re.MULTILINE) == ["say", "pull", "list", "rm", "doctor"]
-    assert kinevox.run().stdout.decode() == overview
+    assert kinevox.run().stdout.decode() == kinevox.run("help").stdout.decode() == overview
     assert re.fullmatch(rb"kinevox \d+\.\d+\.\d+\n", kinevox.run("--version").stdout)
 
     flags = set(re.findall(r"--[a-z-]+", kinevox.run("say", "--help").stdout.decode())) - {"--help"}
@@ -35,8 +35,11 @@ def test_the_command_loads_no_heavy_library(kinevox):
         (["speak", "Hi."], "no verb called 'speak'"),
         (["say", "Hi.", "--speed", "2"], "no option --speed"),
         (["say", "Hello", "there"], "quotes"),
-        (["say", "Hi.", "--seed"], "--seed"),
-        (["say", "Hi.", "--seed", "1", "--seed", "2"], "--seed"),
+        (["say", "Hi.", "--seed"], "--seed needs a value"),
+        (["say", "-hello"], "starts with a dash"),
+        (["--seed", "say", "Hi."], "after the verb"),
+        (["say", "Hi.", "-o", "."], "is a folder"),
+        (["say", "Hi.", "--seed", "1", "--seed", "2"], "--seed is given twice"),
         (["say", "Hi.", "--model", "qwen-tts"], "no model called 'qwen-tts'"),
         (["say", "Hi.", "--voice", "rayn"], "ryan"),
     ],
