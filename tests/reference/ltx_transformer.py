@@ -82,7 +82,10 @@ def positions():
 
 
 def modalities(states, sigmas):
-    return [modality_from_latent_state(s, t, torch.tensor([sigma])) for s, t, sigma in zip(states, TEXT, sigmas, strict=True)]
+    return [
+        modality_from_latent_state(s, t, torch.tensor([sigma]))
+        for s, t, sigma in zip(states, TEXT, sigmas, strict=True)
+    ]
 
 
 def block(model):
@@ -97,7 +100,10 @@ def block(model):
         out[f"block.{name}.input"], out[f"block.{name}.output"] = args.x[0], result.x[0]
         out[f"block.{name}.own"] = args.timesteps[0, tokens]
         out[f"block.{name}.cross"] = args.cross_scale_shift_timestep[0, tokens]
-        out[f"block.{name}.text"], out[f"block.{name}.cross_gate"] = args.prompt_timestep[0], args.cross_gate_timestep[0]
+        out[f"block.{name}.text"], out[f"block.{name}.cross_gate"] = (
+            args.prompt_timestep[0],
+            args.cross_gate_timestep[0],
+        )
     return out
 
 
