@@ -1,0 +1,197 @@
+// Both whole pipelines against Lightricks' DistilledPipeline, whose outputs tests/reference/ltx_clips.py stored.
+#include "models/ltx/clip.h"
+
+#include <gmock/gmock.h>
+
+#include <cmath>
+#include <map>
+
+#include "models/gemma/packed.h"
+#include "models/ltx/sampling_support.h"
+#include "models/ltx/text/prompt_encoder.h"
+#include "support/checkpoint.h"
+
+namespace kinevox::ltx {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+// Float32 on both sides, through the text encoder, eleven steps and the decoders.
+constexpr double kTolerance = 2e-4;
+
+constexpr ClipShape kShape = {.frames = 17, .height = 128, .width = 192, .fps = kFps};
+
+// For tests that compare with nothing.
+constexpr ClipShape kSmallShape = {.frames = 9, .height = 64, .width = 128, .fps = 50};
+
+PartFiles open_model(const std::string& version, Device device) {
+  const std::filesystem::path folder = test_model("ltx-" + version);
+  const auto open = [&](const char* file) { return Weights(open_safetensors(folder / file), device); };
+  const Weights transformer(open_safetensors(transformer_file("ltx-" + version)), device);
+  if (version == "2.3") {
+    return {transformer, transformer, open("ltx-2.3-spatial-upscaler-x2-1.1.safetensors"), transformer};
+  }
+  return {transformer, open("vae/ltx-2.5-video-vae-conv-bf16.safetensors"),
+          open("latent_upscale_models/ltx-2.5-latent-spatial-upscaler-x2-bf16-1.0.safetensors"),
+          open("vae/ltx-2.5-audio-vae-bf16.safetensors")};
+}
+
+Both<Tensor> encode_text(const std::string& version, const std::vector<int>& ids, Device device) {
+  const bool packed = version == "2.5";
+  const std::filesystem::path file =
+      test_model("ltx-" + version) / (packed ? "text_encoders/gemma4-12b-with-proj-ltx-2.5-bf16.safetensors"
+                                             : "gemma-3-12b-it-qat-q4_0-unquantized/model.safetensors");
+  const Weights weights(open_safetensors(file), device);
+  const TextModel model = {.transformer = open_model(version, device).transformer,
+                           .gemma = weights,
+                           .gemma_config = packed
+                                               ? gemma::packed_config(weights)
+                                               : gemma::parse_config(Config::load(file.parent_path() / "config.json"))};
+  return PromptEncoder(model, {})(ids);
+}
+
+// The pool's values at every `stride`th place, halved.
+ClipImage pooled_image(const Tensor& pool, std::size_t stride, int frame, float strength) {
+  const std::vector<float> values = to_floats(pool);
+  const auto pixels = [&](int height, int width) {
+    std::vector<float> picked(height * width * 3);
+    for (std::size_t i = 0; i < picked.size(); ++i) picked[i] = values[i * stride % values.size()] / 2;
+    return from_floats(picked, {1, height, width, 3}, kHost);
+  };
+  return {pixels(kShape.height / 2, kShape.width / 2), pixels(kShape.height, kShape.width), frame, strength};
+}
+
+Tensor every(std::size_t stride, const Tensor& x) {
+  const std::vector<float> values = to_floats(x);
+  std::vector<float> picked;
+  for (std::size_t i = 0; i < values.size(); i += stride) picked.push_back(values[i]);
+  return from_floats(picked, {std::ssize(picked)}, kHost);
+}
+
+struct Clip {
+  Tensor frames, sound;
+  std::string sound_failure;
+  std::vector<ClipPhase> phases;
+};
+
+Clip make(const Parts& parts, const ClipJob& job) {
+  Clip clip;
+  std::vector<Tensor> frames;
+  make_clip(parts, job,
+            {.progress =
+                 [&](ClipPhase phase, double /*done*/, int /*total*/) {
+                   if (clip.phases.empty() || clip.phases.back() != phase) clip.phases.push_back(phase);
+                 },
+             .sound = [&](const Tensor& samples) { clip.sound = samples; },
+             .sound_failed = [&](const Error& error) { clip.sound_failure = error.details().cause; },
+             .frames = [&](const Tensor& more) { frames.push_back(more); }});
+  clip.frames = concat(frames, 0);
+  return clip;
+}
+
+class LtxPipeline : public testing::TestWithParam<std::tuple<Device, std::string>> {
+ protected:
+  Clip check(const std::string& name, const std::vector<ClipImage>& images, const Residency& residency) const {
+    Clip clip = make(load_in_turn(open_model(version_, device_), residency),
+                     {.shape = kShape,
+                      .text = encode_text(version_, to_ints(reference_[version_ + ".ids"]), device_),
+                      .images = images,
+                      .noise = pooled_noise(reference_["pool"])});
+    EXPECT_EQ(clip.frames.shape(), (Shape{kShape.frames, kShape.height, kShape.width, 3}));
+    const Tensor colours = minimum(maximum((clip.frames + 1) * 0.5F, 0), 1);
+    EXPECT_TRUE(is_close(every(101, colours), reference_[version_ + "." + name + ".frames"], kTolerance));
+    EXPECT_TRUE(is_close(every(7, clip.sound), reference_[version_ + "." + name + ".sound"], kTolerance));
+    return clip;
+  }
+
+  Device device_ = std::get<0>(GetParam());
+  std::string version_ = std::get<1>(GetParam());
+  Fixture reference_{"ltx/clips"};
+};
+
+INSTANTIATE_TEST_SUITE_P(Ltx, LtxPipeline,
+                         testing::Combine(testing::ValuesIn(available_devices()), testing::Values("2.3", "2.5")));
+
+TEST_P(LtxPipeline, MatchesFromAPrompt) {
+  using enum ClipPhase;
+  EXPECT_THAT(check("plain", {}, {}).phases,
+              ElementsAre(first_stage, upscaling, second_stage, decoding_sound, decoding_frames));
+}
+
+TEST_P(LtxPipeline, MatchesWithImagesAndStreamedBlocks) {
+  const Tensor pool = reference_["pool"];
+  const Clip clip = check("images", {pooled_image(pool, 3, 0, 0.9F), pooled_image(pool, 5, 11, 0.6F)}, {.resident = 1});
+  EXPECT_EQ(clip.phases.front(), ClipPhase::encoding_images);
+}
+
+ClipJob small_job() {
+  return {.shape = kSmallShape,
+          .text = {random_tensor({8, 32}, 1), random_tensor({8, 16}, 2)},
+          .images = {{.half_size = zeros({1, 32, 64, 3}, kHost), .full_size = zeros({1, 64, 128, 3}, kHost)}},
+          .noise = noise_from(Random(3))};
+}
+
+// The same file with NaN throughout one tensor.
+Weights poisoned(const Weights& file, const std::string& name) {
+  std::map<std::string, Tensor> tensors;
+  for (const std::string& other : file.source().names()) tensors[other] = file.source().read(other);
+  tensors.at(name) = tensors.at(name) * NAN;
+  return weights_of(tensors);
+}
+
+TEST(LtxClip, ValuesThatAreNotFiniteNameTheirStage) {
+  const auto expect_named = [](Weights PartFiles::*file, const std::string& tensor, const std::string& stage) {
+    PartFiles files = open_model("2.5", kHost);
+    files.*file = poisoned(files.*file, tensor);
+    EXPECT_THAT([&] { make(load_in_turn(files), small_job()); }, ThrowsMessage<Error>(HasSubstr(stage)));
+  };
+  expect_named(&PartFiles::video_vae, "encoder.conv_out.conv.bias", "the image encoder");
+  expect_named(&PartFiles::transformer, "model.diffusion_model.proj_out.bias", "step 1 of the first stage");
+  expect_named(&PartFiles::upscaler, "final_conv.bias", "the latent upscaler");
+  expect_named(&PartFiles::video_vae, "decoder.conv_out.conv.bias", "the video decoder");
+
+  ClipJob job = small_job();
+  job.text.audio = job.text.audio * INFINITY;
+  EXPECT_THAT([&] { make(load_in_turn(open_model("2.5", kHost)), job); },
+              ThrowsMessage<Error>(HasSubstr("the text encoder")));
+}
+
+TEST(LtxClip, ABadSoundtrackDoesNotCostThePicture) {
+  PartFiles files = open_model("2.5", kHost);
+  const Clip good = make(load_in_turn(files), small_job());
+  files.audio = poisoned(files.audio, "vocoder.bwe_generator.conv_pre.bias");
+  const Clip silent = make(load_in_turn(files), small_job());
+  EXPECT_FALSE(silent.sound);
+  EXPECT_THAT(silent.sound_failure, HasSubstr("the vocoder"));
+  EXPECT_TRUE(is_close(silent.frames, good.frames, 0));
+}
+
+TEST(LtxClip, TheTransformerIsGoneBeforeDecodingUnlessItIsKept) {
+  const Parts in_turn = load_in_turn(open_model("2.5", kHost));
+  std::weak_ptr<const Transformer> transformer;
+  int loads = 0;
+  std::vector<bool> held_while_decoding;
+  Parts parts = in_turn;
+  parts.transformer = [&] {
+    ++loads;
+    auto loaded = in_turn.transformer();
+    transformer = loaded;
+    return loaded;
+  };
+  parts.audio_decoder = [&] {
+    held_while_decoding.push_back(!transformer.expired());
+    return in_turn.audio_decoder();
+  };
+  const Clip first = make(parts, small_job());
+
+  parts.transformer = kept(parts.transformer);
+  make(parts, small_job());
+  EXPECT_TRUE(is_close(make(parts, small_job()).frames, first.frames, 0));
+  EXPECT_THAT(held_while_decoding, ElementsAre(false, true, true));
+  EXPECT_EQ(loads, 2);
+}
+
+}  // namespace
+}  // namespace kinevox::ltx
