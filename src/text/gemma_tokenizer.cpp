@@ -52,39 +52,40 @@ void refuse_other_kinds(const TokenizerJson& json, std::string_view file) {
 }  // namespace
 
 GemmaTokenizer::GemmaTokenizer(std::string_view json, std::string_view file) {
-  const TokenizerJson parsed = parse_tokenizer_json(json, file);
+  TokenizerJson parsed = parse_tokenizer_json(json, file);
   refuse_other_kinds(parsed, file);
-  load_symbols(parsed, file);
-  load_merges(parsed, file);
+  Vocabulary vocabulary(std::move(parsed.tokens));
+  load_symbols(vocabulary, file);
+  load_merges(parsed, vocabulary, file);
   load_added_tokens(parsed, file);
   bos_ = added_token_at("<bos>").id;
   if (bos_ == kNoToken) throw bad_model_file(file, "lacks the token <bos>");
   always_adds_bos_ = parsed.settings.contains(kTemplateToken);
 }
 
-void GemmaTokenizer::load_symbols(const TokenizerJson& json, std::string_view file) {
-  for (const auto& [token, id] : json.vocabulary) {
-    std::string_view rest = token;
+void GemmaTokenizer::load_symbols(Vocabulary& vocabulary, std::string_view file) {
+  for (const Vocabulary::Token& token : vocabulary.tokens()) {
+    std::string_view rest = token.text;
     if (rest.empty()) continue;
     const char32_t c = take_utf8(rest);
-    if (rest.empty()) character_ids_[c] = id;
+    if (rest.empty()) character_ids_[c] = token.id;
   }
   if (!character_ids_.contains(kSpaceMark)) throw bad_model_file(file, "lacks the token for a space");
   character_ids_[' '] = character_ids_.at(kSpaceMark);
 
   for (unsigned byte = 0; byte < byte_ids_.size(); ++byte) {
-    if (const auto found = json.vocabulary.find(fmt::format("<0x{:02X}>", byte)); found != json.vocabulary.end()) {
-      byte_ids_[byte] = found->second;
+    if (const Vocabulary::Token* token = vocabulary.find(fmt::format("<0x{:02X}>", byte))) {
+      byte_ids_[byte] = token->id;
     } else if (byte >= 0x80 || !character_ids_.contains(byte)) {  // Some converters put a tab in place of <0x09>.
       throw bad_model_file(file, "lacks the tokens for single bytes");
     }
   }
 }
 
-void GemmaTokenizer::load_merges(const TokenizerJson& json, std::string_view file) {
+void GemmaTokenizer::load_merges(const TokenizerJson& json, Vocabulary& vocabulary, std::string_view file) {
   if (json.merges.empty()) throw bad_model_file(file, "has no merges");
   const auto id = [&](const std::string& token) {
-    if (const auto found = json.vocabulary.find(token); found != json.vocabulary.end()) return found->second;
+    if (const Vocabulary::Token* found = vocabulary.find(token)) return found->id;
     throw bad_model_file(file, "is damaged (its merges do not go with its vocabulary)");
   };
   std::vector<Merges::Rule> rules;

@@ -12,6 +12,7 @@
 
 namespace kinevox {
 
+class Vocabulary;
 struct TokenizerJson;
 
 class GemmaTokenizer {
@@ -32,8 +33,8 @@ class GemmaTokenizer {
     std::size_t size = 0;
   };
 
-  void load_symbols(const TokenizerJson& json, std::string_view file);
-  void load_merges(const TokenizerJson& json, std::string_view file);
+  void load_symbols(Vocabulary& vocabulary, std::string_view file);
+  void load_merges(const TokenizerJson& json, Vocabulary& vocabulary, std::string_view file);
   void load_added_tokens(const TokenizerJson& json, std::string_view file);
 
   // The longest added token with which `text` starts.

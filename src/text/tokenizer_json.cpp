@@ -39,7 +39,7 @@ class Parser final : public nlohmann::json_sax<nlohmann::json> {
     if (part_ == Part::settings) return set(std::to_string(number));
     if (number > std::numeric_limits<int>::max()) return false;
     if (part_ == Part::vocabulary) {
-      result_.vocabulary[keys_.back()] = static_cast<int>(number);
+      result_.tokens.push_back({.text = keys_.back(), .id = static_cast<int>(number)});
     } else if (is_in_added_token() && keys_.back() == "id") {
       result_.added_tokens.back().id = static_cast<int>(number);
     }
@@ -118,7 +118,6 @@ class Parser final : public nlohmann::json_sax<nlohmann::json> {
 
 TokenizerJson parse_tokenizer_json(std::string_view text, std::string_view file) {
   TokenizerJson result;
-  result.vocabulary.reserve(text.size() / 100);  // Gemma's has a token for every 125 bytes.
   Parser parser(result);
   if (!nlohmann::json::sax_parse(text, &parser)) {
     throw bad_model_file(file, "is damaged or cut short (it is not the JSON of a BPE tokenizer)");

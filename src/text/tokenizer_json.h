@@ -5,8 +5,9 @@
 #include <map>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
+
+#include "text/vocabulary.h"
 
 namespace kinevox {
 
@@ -17,7 +18,7 @@ struct TokenizerJson {
     bool is_plain = true;  // It matches the raw text wherever it stands, and takes no white space with it.
   };
 
-  std::unordered_map<std::string, int> vocabulary;
+  std::vector<Vocabulary::Token> tokens;
   std::vector<std::string> merges;  // The left and the right part of each in turn, however the file spells them.
   std::vector<AddedToken> added_tokens;
 

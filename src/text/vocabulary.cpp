@@ -43,15 +43,22 @@ class Parser final : public nlohmann::json_sax<nlohmann::json> {
   bool opened_ = false;
 };
 
-}  // namespace
-
-Vocabulary::Vocabulary(const std::filesystem::path& file) {
+std::vector<Vocabulary::Token> read_tokens(const std::filesystem::path& file) {
   const std::string json = read_file(file);
-  tokens_.reserve(json.size() / 16);
-  Parser parser(tokens_);
+  std::vector<Vocabulary::Token> tokens;
+  tokens.reserve(json.size() / 16);
+  Parser parser(tokens);
   if (!nlohmann::json::sax_parse(json, &parser)) {
     throw bad_model_file(file.string(), "is damaged or cut short (it is not a JSON object of token ids)");
   }
+  return tokens;
+}
+
+}  // namespace
+
+Vocabulary::Vocabulary(const std::filesystem::path& file) : Vocabulary(read_tokens(file)) {}
+
+Vocabulary::Vocabulary(std::vector<Token> tokens) : tokens_(std::move(tokens)) {
   slots_.resize(std::bit_ceil(2 * tokens_.size() + 1));
   for (std::size_t i = 0; i < tokens_.size(); ++i) slot_for(tokens_[i].text) = i + 1;
 }

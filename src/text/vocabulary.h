@@ -1,5 +1,5 @@
-// A tokenizer's vocab.json. Every request waits for its 150,000 tokens, so they go into flat arrays: a JSON document or
-// a std::unordered_map spends several times as long on its nodes.
+// A tokenizer's vocabulary. Every request waits for its 150,000 tokens or more, so they go into flat arrays: a JSON
+// document or a std::unordered_map spends several times as long on its nodes.
 #pragma once
 
 #include <cstdint>
@@ -18,6 +18,9 @@ class Vocabulary {
     bool reachable = false;  // For the tokenizer to mark: it is a byte, or a merge makes it.
   };
 
+  explicit Vocabulary(std::vector<Token> tokens);
+
+  // From a vocab.json.
   explicit Vocabulary(const std::filesystem::path& file);
 
   const std::vector<Token>& tokens() const { return tokens_; }
