@@ -1,0 +1,1 @@
+kinevox_test(ltx_text SOURCES prompt_encoder_test.cpp LIBRARIES kinevox_ltx_text kinevox_test_parity)
