@@ -2,7 +2,7 @@
 // adds the band above it. Both compute in float32, whatever their weights ask for: bf16 is audible after a hundred
 // layers.
 //
-// Besides its weights, it holds about 30 MB for each second of sound.
+// Besides its weights, it holds about 50 MB for each second of sound.
 #pragma once
 
 #include "models/ltx/audio/generator.h"

@@ -5,7 +5,8 @@
 // frames come out early and memory does not grow with the length.
 //
 // Besides the weights and the latent, the published decoder holds at most about 900 values of the compute type for each
-// pixel of one frame: in bf16, 0.8 GB at 896×512 and 3.8 GB at 1920×1088.
+// pixel of one frame: in bf16, 0.8 GB at 896×512 and 3.8 GB at 1920×1088. A clip of under 90 frames does not fill the
+// layers, and needs about 250 + 7 · frames.
 #pragma once
 
 #include <functional>

@@ -1,7 +1,7 @@
 // Doubles a latent's height and width between the two stages of sampling.
 //
-// Its norms span the whole clip, so it runs at once. Besides its weights, it holds about 4 × 1024 values of the compute
-// type for each cell of the result.
+// Its norms span the whole clip, so it runs at once. Besides its weights, it holds about 20 kB for each cell of the
+// result.
 #pragma once
 
 #include <vector>

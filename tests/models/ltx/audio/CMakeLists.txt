@@ -1,0 +1,1 @@
+kinevox_test(ltx_audio SOURCES audio_test.cpp LIBRARIES kinevox_ltx_audio kinevox_test_parity)
