@@ -13,7 +13,7 @@ using enum ModelKind::Variant;
 constexpr std::int64_t kCodecBytes = 682'296'000;
 constexpr std::int64_t kBesideWeights = kCodecBytes + 4'461'000;  // With the tokenizer and the configs.
 
-constexpr std::array<CatalogEntry, 11> kCatalog = {{
+constexpr std::array<CatalogEntry, 13> kCatalog = {{
     {kStarterVoice, kVoiceRepository, kVoiceRevision, {piper}, 63'536'351, "Starter voice: US English, female"},
     {"en_US-john-medium", kVoiceRepository, kVoiceRevision, {piper}, 63'536'344, "Piper voice: US English, male"},
     {"en_GB-cori-high", kVoiceRepository, kVoiceRevision, {piper}, 114'224'315, "Piper voice: UK English, female"},
@@ -61,6 +61,8 @@ constexpr std::array<CatalogEntry, 11> kCatalog = {{
      1'649'000'000 + kBesideWeights,
      "1.7B Base, stored in 4 bits"},
     {kSharedCodec, "Qwen/Qwen3-TTS-Tokenizer-12Hz", "", {codec}, kCodecBytes, "For Qwen3-TTS models without a codec"},
+    {kDefaultVideoModel, kLtx23Repository, "", {video}, 0, "Video with sound"},
+    {"ltx-2.5", kLtx25Repository, "", {video}, 0, "Video with sound, newer (gated: needs HF_TOKEN)"},
 }};
 
 // "en_US", "en-us-amy".
@@ -76,7 +78,7 @@ bool starts_with_locale(std::string_view name) {
 }  // namespace
 
 std::string_view to_string(ModelKind::Variant variant) {
-  constexpr std::array kNames = {"piper", "base", "custom_voice", "voice_design", "codec"};
+  constexpr std::array kNames = {"piper", "base", "custom_voice", "voice_design", "codec", "video"};
   return kNames.at(static_cast<std::size_t>(variant));
 }
 

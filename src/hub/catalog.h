@@ -10,7 +10,7 @@ namespace kinevox {
 
 // Which requests a model can serve.
 struct ModelKind {
-  enum class Variant { piper, base, custom_voice, voice_design, codec };
+  enum class Variant { piper, base, custom_voice, voice_design, codec, video };
 
   Variant variant = Variant::piper;
   bool small = false;  // A 0.6B model, whose CustomVoice variant takes no instruction.
@@ -25,13 +25,17 @@ struct CatalogEntry {
   std::string_view repository;
   std::string_view revision;  // The commit to prefer. Empty for the newest.
   ModelKind kind;
-  std::int64_t bytes = 0;  // About what a first download takes, codec included.
+  std::int64_t bytes = 0;  // About what a first download takes, codec included. Video has it by part.
   std::string_view description;
 };
 
 inline constexpr std::string_view kStarterVoice = "en_US-ljspeech-medium";
 inline constexpr std::string_view kMainModel = "qwen3-tts";
 inline constexpr std::string_view kSharedCodec = "qwen3-tts-codec";
+inline constexpr std::string_view kDefaultVideoModel = "ltx-2.3";
+
+inline constexpr std::string_view kLtx23Repository = "Lightricks/LTX-2.3";
+inline constexpr std::string_view kLtx25Repository = "Lightricks/LTX-2.5";
 
 inline constexpr std::string_view kVoiceRepository = "rhasspy/piper-voices";
 inline constexpr std::string_view kVoiceRevision = "787e2bde51f316fdd6727dbe37b765f37c766413";
@@ -41,10 +45,10 @@ inline constexpr std::array<std::string_view, 4> kVoiceQualities = {"x_low", "lo
 inline constexpr std::array<std::string_view, 9> kPresetVoices = {"aiden",  "dylan", "eric",     "ono_anna", "ryan",
                                                                   "serena", "sohee", "uncle_fu", "vivian"};
 
-// Three of the Piper voices, then Qwen3-TTS in the order in which to download it, then the codec.
+// Three of the Piper voices, then Qwen3-TTS in the order in which to download it, then the codec, then LTX.
 std::span<const CatalogEntry> catalog();
 
-// A Qwen3-TTS entry by alias or hub id, or a listed voice by name, in any case. Null if there is none.
+// A model by alias or hub id, or a listed voice by name, in any case. Null if there is none.
 const CatalogEntry* find_in_catalog(std::string_view name);
 
 // Whether `name` is meant as a Piper voice: an .onnx file, or a name that starts with a locale or ends with a

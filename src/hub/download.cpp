@@ -73,7 +73,7 @@ class Download {
   Download(HttpClient& http, const HubEvents& events, const std::string& name)
       : http_(http), events_(events), progress_{.name = name} {}
 
-  DownloadResult run(const std::vector<RemoteFile>& files) {
+  DownloadResult run(const std::vector<RemoteFile>& files, const std::vector<std::string>& terms) {
     DownloadResult result;
     std::vector<Item> items;
     for (const RemoteFile& file : files) {
@@ -90,6 +90,11 @@ class Download {
         progress_.done += item.counted;
       }
       items.push_back(std::move(item));
+    }
+    if (progress_.total > 0 && !terms.empty()) {
+      events_.notice(fmt::format("{} needs a download of {}, into {}.", progress_.name,
+                                 format_bytes(progress_.total - progress_.done), http_.settings().cache.string()));
+      for (const std::string& text : terms) events_.notice(text);
     }
     check_space(http_.settings().cache, progress_.name, progress_.total - progress_.done);
 
@@ -160,8 +165,8 @@ class Download {
 }  // namespace
 
 DownloadResult download(HttpClient& http, const HubEvents& events, const std::string& name,
-                        const std::vector<RemoteFile>& files) {
-  return Download(http, events, name).run(files);
+                        const std::vector<RemoteFile>& files, const std::vector<std::string>& terms) {
+  return Download(http, events, name).run(files, terms);
 }
 
 }  // namespace kinevox

@@ -1,6 +1,6 @@
 #include "hub/fetch.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -38,6 +38,32 @@ SpeechModel Fetch::model(const ModelName& name) {
   return model;
 }
 
+VideoModel Fetch::video(const std::string& name, const LocatedVideo& located) {
+  using Source = LocatedPart::Source;
+  std::vector<std::string> lacking;
+  for (const auto& [part, source, path] : located.parts) {
+    if (source == Source::lacking) lacking.push_back(path.lexically_relative(fs::absolute(name)).string());
+  }
+  if (!lacking.empty()) {
+    throw Error({.code = ErrorCode::bad_model,
+                 .field = "model",
+                 .cause = fmt::format("{} lacks {}.", name, fmt::join(lacking, ", ")),
+                 .remedy = "Add what is missing, or give a name from `kinevox list`, which is downloaded."});
+  }
+
+  VideoModel model{.version = located.version, .name = name};
+  std::vector<std::string> terms;
+  for (const auto& [part, source, path] : located.parts) {
+    const std::size_t planned = planned_.size();
+    const bool in_place = source == Source::named_folder || source == Source::other_program;
+    set_path(model, part, in_place ? path : path_in(require(hub_part(part)), part));
+    if (planned_.size() > planned) terms.push_back(terms_of(part.repository));
+  }
+  terms.erase(std::unique(terms.begin(), terms.end()), terms.end());
+  download_planned(name, terms);
+  return model;
+}
+
 SpeechModel Fetch::plan_model(const ModelName& name) {
   switch (name.type) {
     case Type::voice_file:
@@ -52,6 +78,9 @@ SpeechModel Fetch::plan_model(const ModelName& name) {
       const fs::path codec = folder / kCodecFolder;
       return {Family::qwen3_tts, name.name, folder, fs::exists(codec) ? codec : require(codec_part()).folder};
     }
+    case Type::video:
+    case Type::video_folder:
+      throw std::logic_error("A video model was taken for a speech model.");
     case Type::qwen3_tts:
       break;
   }
@@ -143,9 +172,9 @@ Error Fetch::not_on_hub(const Part& part) const {
        .remedy = "Check the name against `kinevox list`, and if the hub is a mirror, that it carries this model."});
 }
 
-void Fetch::download_planned(const std::string& name) {
+void Fetch::download_planned(const std::string& name, const std::vector<std::string>& terms) {
   if (planned_.empty()) return;
-  const DownloadResult result = download(http_, events_, name, std::exchange(planned_, {}));
+  const DownloadResult result = download(http_, events_, name, std::exchange(planned_, {}), terms);
   result_.received += result.received;
   result_.repaired.insert(result_.repaired.end(), result.repaired.begin(), result.repaired.end());
   // Last, so that other clients are not turned from a whole snapshot to an unfinished one.

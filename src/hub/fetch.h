@@ -8,6 +8,7 @@
 
 #include "hub/download.h"
 #include "hub/part.h"
+#include "hub/video_files.h"
 #include "request/model.h"
 
 namespace kinevox {
@@ -22,6 +23,9 @@ class Fetch {
 
   // Of the codec by itself, `path` is its folder.
   SpeechModel model(const ModelName& name);
+
+  // Fetches the parts that `located` leaves to the hub.
+  VideoModel video(const std::string& name, const LocatedVideo& located);
 
   // A part's key file from the hub. Nothing is written.
   Config key_file(const Part& part);
@@ -43,7 +47,7 @@ class Fetch {
 
   std::optional<RemoteRepository> open(const Part& part, const std::string& revision);
   Error not_on_hub(const Part& part) const;
-  void download_planned(const std::string& name);
+  void download_planned(const std::string& name, const std::vector<std::string>& terms = {});
 
   const HubSettings& settings_;
   const HubEvents& events_;

@@ -14,6 +14,12 @@ using Type = ModelName::Type;
 
 ModelName parse_speech_model(const std::string& name) {
   ModelName model = parse_model_name(name);
+  if (model.is_video()) {
+    throw Error({.code = ErrorCode::bad_model,
+                 .field = "model",
+                 .cause = fmt::format("{} is a video model; give it to `kinevox video`, or speak with one such as {}.",
+                                      name, kMainModel)});
+  }
   if (model.type != Type::codec) return model;
   throw Error({.code = ErrorCode::bad_model,
                .field = "model",
@@ -39,17 +45,40 @@ SpeechModel Hub::get(const std::string& name) const {
   return Fetch(settings_, events_, /*verify=*/false).model(parse_speech_model(name));
 }
 
-PullResult Hub::pull(const std::string& name) const {
-  Fetch fetch(settings_, events_, /*verify=*/true);
-  const SpeechModel model = fetch.model(parse_model_name(name));
-  return {.name = model.name,
-          .path = model.path,
-          .bytes = fetch.bytes(),
-          .downloaded_bytes = fetch.result().received,
-          .repaired = fetch.result().repaired};
+VideoModel Hub::find_video(const std::string& name, bool text_encoder) const {
+  const ModelName parsed = parse_video_name(name);
+  const LocatedVideo located = locate_video(settings_, {}, parsed, text_encoder);
+  VideoModel model{.version = located.version, .name = parsed.name};
+  if (!located.is_whole()) return model;
+  for (const LocatedPart& part : located.parts) set_path(model, part.part, part.path);
+  return model;
 }
 
-std::vector<ListedModel> Hub::list() const { return list_models(settings_.cache); }
+VideoModel Hub::get_video(const std::string& name, bool text_encoder) const {
+  const ModelName parsed = parse_video_name(name);
+  return Fetch(settings_, events_, /*verify=*/false)
+      .video(parsed.name, locate_video(settings_, events_, parsed, text_encoder));
+}
+
+PullResult Hub::pull(const std::string& name) const {
+  const ModelName parsed = parse_model_name(name);
+  Fetch fetch(settings_, events_, /*verify=*/true);
+  PullResult result;
+  if (parsed.is_video()) {
+    const LocatedVideo located = locate_video(settings_, events_, parsed, /*text_encoder=*/true);
+    const VideoModel model = fetch.video(parsed.name, located);
+    result = {.name = model.name, .path = model.transformer, .in_place = located.of_other_programs()};
+  } else {
+    const SpeechModel model = fetch.model(parsed);
+    result = {.name = model.name, .path = model.path};
+  }
+  result.bytes = fetch.bytes();
+  result.downloaded_bytes = fetch.result().received;
+  result.repaired = fetch.result().repaired;
+  return result;
+}
+
+std::vector<ListedModel> Hub::list() const { return list_models(settings_); }
 
 std::vector<ListedModel> Hub::list_voices() const {
   std::vector<ListedModel> models;
@@ -73,7 +102,7 @@ RemoveResult Hub::remove(const std::string& name) const {
                  .remedy = "Delete it yourself, or give a name from `kinevox list`."});
   }
   if (!model) throw unknown_model(name);
-  return remove_model(settings_.cache, *model);
+  return remove_model(settings_, *model);
 }
 
 }  // namespace kinevox

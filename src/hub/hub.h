@@ -14,6 +14,7 @@
 #include "hub/events.h"
 #include "hub/settings.h"
 #include "request/model.h"
+#include "request/video.h"
 
 namespace kinevox {
 
@@ -25,17 +26,19 @@ struct ListedModel {
   ModelKind kind;
   std::string description;
   State state = State::absent;
-  std::int64_t disk_bytes = 0;      // What removing it would free.
-  std::int64_t download_bytes = 0;  // About what a first download takes. 0 if unknown.
-  std::filesystem::path path;       // As in SpeechModel, if it is ready.
+  std::int64_t disk_bytes = 0;                  // What removing it would free.
+  std::int64_t download_bytes = 0;              // About what a first download takes. 0 if unknown.
+  std::filesystem::path path;                   // As in SpeechModel, if it is ready. For video, the transformer's file.
+  std::vector<std::filesystem::path> in_place;  // Other programs' files that it uses. The sizes leave them out.
 };
 
 struct PullResult {
   std::string name;
-  std::filesystem::path path;  // As in SpeechModel.
+  std::filesystem::path path;  // As in ListedModel.
   std::int64_t bytes = 0;      // Of the files checked, codec included.
   std::int64_t downloaded_bytes = 0;
-  std::vector<std::string> repaired;  // The files that were damaged.
+  std::vector<std::string> repaired;            // The files that were damaged.
+  std::vector<std::filesystem::path> in_place;  // As in ListedModel. They are not checked.
 };
 
 struct RemoveResult {
@@ -55,7 +58,14 @@ class Hub {
   // The model's files, fetching those that are missing. A model that is whole on disk takes no request.
   SpeechModel get(const std::string& name) const;
 
-  // Like `get`, but also checks the hash of each file on disk, and fetches a damaged one again.
+  // A video model's version and name, with its paths only if every file that it needs is on disk. Takes no request.
+  // Without `text_encoder`, that is not needed and has no path. Anything but a video model is an Error.
+  VideoModel find_video(const std::string& name, bool text_encoder) const;
+
+  // The same with every path, fetching what is missing. The size and the weights' terms are given as notices first.
+  VideoModel get_video(const std::string& name, bool text_encoder) const;
+
+  // Like `get` or `get_video`, but also checks the hash of each file in the cache, and fetches a damaged one again.
   PullResult pull(const std::string& name) const;
 
   // The catalog, and the other Piper voices and Qwen3-TTS models in the cache. Takes no request.

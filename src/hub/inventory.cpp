@@ -7,6 +7,7 @@
 
 #include "hub/cache.h"
 #include "hub/part.h"
+#include "hub/video_files.h"
 #include "hub/wording.h"
 
 namespace kinevox {
@@ -22,11 +23,11 @@ std::int64_t total_bytes(const Paths& files) {
   return bytes;
 }
 
-// A voice's files in every snapshot, their blobs and its unfinished downloads.
-struct VoiceFiles {
-  VoiceFiles(const RepositoryCache& cache, const std::string& onnx) {
+// Some of a repository's files in every snapshot, their blobs and their unfinished downloads.
+struct CachedFiles {
+  CachedFiles(RepositoryCache repository, const std::vector<std::string>& files) : cache(std::move(repository)) {
     const std::vector<fs::path> snapshots = cache.snapshots();
-    for (const std::string& file : {onnx, onnx + ".json"}) {
+    for (const std::string& file : files) {
       std::ranges::move(cache.partials(file), std::back_inserter(partials));
       for (const fs::path& snapshot : snapshots) {
         const fs::path pointer = snapshot / file;
@@ -39,9 +40,34 @@ struct VoiceFiles {
   bool empty() const { return pointers.empty() && partials.empty(); }
   std::int64_t bytes() const { return total_bytes(pointers) + total_bytes(partials) + total_bytes(blobs); }
 
+  RepositoryCache cache;
   std::vector<fs::path> pointers, partials;
   std::set<fs::path> blobs;
 };
+
+CachedFiles voice_files(const fs::path& root, const std::string& onnx) {
+  return {{root, kVoiceRepository}, {onnx, onnx + ".json"}};
+}
+
+// Only those that Kinevox uses, since Lightricks' repositories also hold checkpoints and LoRAs for other programs. All
+// of Gemma 3 counts, with any unfinished download.
+std::vector<CachedFiles> video_files(const fs::path& root, LtxVersion version) {
+  std::vector<CachedFiles> found;
+  for (const VideoPart& part : video_parts(version, /*text_encoder=*/true)) {
+    const RepositoryCache cache(root, part.repository);
+    if (!part.is_folder()) {
+      found.emplace_back(cache, std::vector{std::string(part.file)});
+      continue;
+    }
+    std::set<std::string> files;
+    for (const fs::path& snapshot : cache.snapshots()) {
+      for (const fs::path& file : files_under(snapshot)) files.insert(file.lexically_relative(snapshot).string());
+    }
+    found.emplace_back(cache, std::vector(files.begin(), files.end())).partials = cache.partials();
+  }
+  std::erase_if(found, [](const CachedFiles& files) { return files.empty(); });
+  return found;
+}
 
 // Nothing if the repository is another kind of model, or too damaged to tell.
 std::optional<ModelKind> cached_kind(const RepositoryCache& cache, std::string_view revision) {
@@ -79,8 +105,31 @@ ListedModel list_qwen3_tts(const fs::path& root, const ModelName& name, ModelKin
   return model;
 }
 
-ListedModel list_entry(const fs::path& root, const CatalogEntry& entry) {
+ListedModel list_video(const HubSettings& settings, const ModelName& name) {
+  const LocatedVideo located = locate_video(settings, {}, name, /*text_encoder=*/true);
+  ListedModel model{.name = std::string(name.entry->name),
+                    .repository = name.name,
+                    .kind = name.entry->kind,
+                    .description = std::string(name.entry->description),
+                    .in_place = located.of_other_programs()};
+  for (const CachedFiles& files : video_files(settings.cache, name.version)) {
+    model.state = State::incomplete;
+    model.disk_bytes += files.bytes();
+  }
+  for (const auto& [part, source, path] : located.parts) {
+    if (source != LocatedPart::Source::other_program) model.download_bytes += part.bytes;
+  }
+  if (located.is_whole()) {
+    model.state = State::ready;
+    model.path = located.parts.front().path;
+  }
+  return model;
+}
+
+ListedModel list_entry(const HubSettings& settings, const CatalogEntry& entry) {
+  const fs::path& root = settings.cache;
   const std::string name(entry.name);
+  if (entry.kind.variant == ModelKind::Variant::video) return list_video(settings, parse_hub_name(name).value());
   ListedModel model;
   if (const auto file = voice_file(name)) {
     model = list_voice(root, name, *file);
@@ -108,7 +157,7 @@ std::set<std::string> cached_voice_names(const fs::path& root) {
 
 Error not_in_cache(const fs::path& root, const std::string& name) {
   std::vector<std::string> present;
-  for (const ListedModel& model : list_models(root)) {
+  for (const ListedModel& model : list_models({.cache = root})) {
     if (model.state != State::absent) present.push_back(model.name);
   }
   return Error({.code = ErrorCode::model_not_found,
@@ -137,14 +186,9 @@ std::vector<Descriptor> lock_all(const RepositoryCache& cache, const std::vector
   return locks;
 }
 
-RemoveResult remove_voice(const fs::path& root, const std::string& name) {
-  const RepositoryCache cache(root, kVoiceRepository);
-  const std::optional<std::string> onnx = voice_file(name);
-  if (!onnx) throw not_in_cache(root, name);
-  VoiceFiles files(cache, *onnx);
-  if (files.empty()) throw not_in_cache(root, name);
-  const std::vector<Descriptor> locks = lock_all(cache, files.partials, name);
-
+// Returns the bytes freed.
+std::int64_t remove_files(CachedFiles files) {
+  const RepositoryCache& cache = files.cache;
   // Two voices with the same settings share a blob.
   const fs::path snapshots = cache.folder() / "snapshots";
   for (const fs::path& other : files_under(snapshots)) {
@@ -162,7 +206,37 @@ RemoveResult remove_voice(const fs::path& root, const std::string& name) {
   for (const fs::path& file : files.blobs) fs::remove(file);
   for (const fs::path& file : files.partials) fs::remove(file);
   if (files_under(snapshots).empty() && files_under(cache.folder() / "blobs").empty()) fs::remove_all(cache.folder());
-  return {name, bytes};
+  return bytes;
+}
+
+RemoveResult remove_voice(const fs::path& root, const std::string& name) {
+  const std::optional<std::string> onnx = voice_file(name);
+  if (!onnx) throw not_in_cache(root, name);
+  const CachedFiles files = voice_files(root, *onnx);
+  if (files.empty()) throw not_in_cache(root, name);
+  const std::vector<Descriptor> locks = lock_all(files.cache, files.partials, name);
+  return {name, remove_files(files)};
+}
+
+RemoveResult remove_video(const HubSettings& settings, const ModelName& model) {
+  RemoveResult result{.name = model.name};
+  const std::vector<CachedFiles> parts = video_files(settings.cache, model.version);
+  if (parts.empty()) {
+    const std::vector<fs::path> in_place = list_video(settings, model).in_place;
+    if (in_place.empty()) throw not_in_cache(settings.cache, model.name);
+    throw Error({.code = ErrorCode::invalid_request,
+                 .field = "model",
+                 .cause = fmt::format("Of {} there are only another program's files, such as {}, and Kinevox removes "
+                                      "only what is in its cache.",
+                                      model.name, in_place.front().string()),
+                 .remedy = "Remove them with that program."});
+  }
+  std::vector<Descriptor> locks;
+  for (const CachedFiles& files : parts) {
+    std::ranges::move(lock_all(files.cache, files.partials, model.name), std::back_inserter(locks));
+  }
+  for (const CachedFiles& files : parts) result.freed_bytes += remove_files(files);
+  return result;
 }
 
 RemoveResult remove_repository(const fs::path& root, const ModelName& model) {
@@ -184,7 +258,7 @@ RemoveResult remove_repository(const fs::path& root, const ModelName& model) {
 }  // namespace
 
 ListedModel list_voice(const fs::path& root, const std::string& name, const std::string& file) {
-  const VoiceFiles files({root, kVoiceRepository}, file);
+  const CachedFiles files = voice_files(root, file);
   ListedModel model{.name = name,
                     .repository = std::string(kVoiceRepository),
                     .description = "Piper voice",
@@ -197,9 +271,10 @@ ListedModel list_voice(const fs::path& root, const std::string& name, const std:
   return model;
 }
 
-std::vector<ListedModel> list_models(const fs::path& root) {
+std::vector<ListedModel> list_models(const HubSettings& settings) {
+  const fs::path& root = settings.cache;
   std::vector<ListedModel> models;
-  for (const CatalogEntry& entry : catalog()) models.push_back(list_entry(root, entry));
+  for (const CatalogEntry& entry : catalog()) models.push_back(list_entry(settings, entry));
   for (const std::string& name : cached_voice_names(root)) {
     const std::optional<std::string> file = voice_file(name);
     if (file && find_in_catalog(name) == nullptr) models.push_back(list_voice(root, name, *file));
@@ -214,7 +289,9 @@ std::vector<ListedModel> list_models(const fs::path& root) {
   return models;
 }
 
-RemoveResult remove_model(const fs::path& root, const ModelName& model) {
+RemoveResult remove_model(const HubSettings& settings, const ModelName& model) {
+  const fs::path& root = settings.cache;
+  if (model.type == ModelName::Type::video) return remove_video(settings, model);
   if (model.type == ModelName::Type::voice) return remove_voice(root, known_voice_name(root, model.name));
   return remove_repository(root, model);
 }

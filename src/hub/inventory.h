@@ -10,12 +10,12 @@
 
 namespace kinevox {
 
-std::vector<ListedModel> list_models(const std::filesystem::path& root);
+std::vector<ListedModel> list_models(const HubSettings& settings);
 
 // The row of one voice. `file` is from voice_file.
 ListedModel list_voice(const std::filesystem::path& root, const std::string& name, const std::string& file);
 
-// `model` is a voice, a Qwen3-TTS model or the codec.
-RemoveResult remove_model(const std::filesystem::path& root, const ModelName& model);
+// `model` is from parse_hub_name.
+RemoveResult remove_model(const HubSettings& settings, const ModelName& model);
 
 }  // namespace kinevox

@@ -76,6 +76,12 @@ std::vector<std::string> codec_files(FileSet& files) {
   return listing.all();
 }
 
+std::vector<std::string> gemma3_files(FileSet& files) {
+  Listing listing{.small = {"config.json", "tokenizer.json"}};
+  listing.add_weights(files, "");
+  return listing.all();
+}
+
 bool has_own_codec(FileSet& files) {
   return files.has(fmt::format("{}/config.json", kCodecFolder)) ||
          files.has(fmt::format("{}/model.safetensors", kCodecFolder));

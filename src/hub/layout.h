@@ -37,6 +37,7 @@ inline constexpr const char* kCodecFolder = "speech_tokenizer";
 // order which was cut short is never taken for a whole model that just lacks an optional file.
 std::vector<std::string> qwen3_tts_files(FileSet& files);
 std::vector<std::string> codec_files(FileSet& files);
+std::vector<std::string> gemma3_files(FileSet& files);
 
 // Whether a Qwen3-TTS model brings its codec.
 bool has_own_codec(FileSet& files);

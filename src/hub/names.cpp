@@ -3,10 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <utility>
 #include <vector>
 
+#include "base/config.h"
+#include "hub/video_files.h"
 #include "hub/wording.h"
 
 namespace kinevox {
@@ -52,12 +55,42 @@ Error folder_without_config(const std::string& folder) {
                      "has no config.json, so it is not a Qwen3-TTS model; give the folder that holds that file");
 }
 
+// By its alias, its hub id or the name of its checkpoint, which a folder may hold.
+void refuse_ltx_2_0(const std::string& name) {
+  constexpr std::array<std::string_view, 4> kNames = {"ltx-2", "ltx2", "ltx-2.0", "lightricks/ltx-2"};
+  const auto is_checkpoint = [](const fs::path& path) { return path.filename().string().starts_with("ltx-2-19b"); };
+  std::error_code not_a_folder;
+  if (std::ranges::find(kNames, lower_case(name)) != kNames.end() || is_checkpoint(name) ||
+      std::any_of(fs::directory_iterator(name, not_a_folder), fs::directory_iterator(), is_checkpoint)) {
+    throw not_a_model(name, "is LTX-2.0, which Kinevox does not run; use ltx-2.3 or ltx-2.5");
+  }
+}
+
+std::optional<ModelName> parse_video_folder(const std::string& name) {
+  if (std::error_code absent; !fs::is_directory(name, absent)) return std::nullopt;
+  const std::optional<LtxVersion> version = video_version_in(name);
+  if (!version) return std::nullopt;
+  return ModelName{.type = Type::video_folder, .name = name, .version = *version};
+}
+
+bool is_speech_model(const std::string& name) {
+  const fs::path config = fs::path(name) / "config.json";
+  if (std::error_code absent; fs::exists(config, absent)) {
+    return Config::load(config)["model_type"].value_or<std::string>("").starts_with("qwen3_tts");
+  }
+  return find_in_catalog(name) != nullptr || is_piper_voice(name) || lower_case(name) == kVoiceRepository;
+}
+
 }  // namespace
 
 std::optional<ModelName> parse_hub_name(const std::string& name) {
   if (const CatalogEntry* entry = find_in_catalog(name)) {
     if (entry->kind.variant == ModelKind::Variant::piper)
       return ModelName{Type::voice, std::string(entry->name), entry};
+    if (entry->kind.variant == ModelKind::Variant::video) {
+      const LtxVersion version = entry->repository == kLtx25Repository ? LtxVersion::v2_5 : LtxVersion::v2_3;
+      return ModelName{Type::video, std::string(entry->repository), entry, version};
+    }
     const Type type = entry->kind.variant == ModelKind::Variant::codec ? Type::codec : Type::qwen3_tts;
     return ModelName{type, std::string(entry->repository), entry};
   }
@@ -75,6 +108,7 @@ std::optional<ModelName> parse_hub_name(const std::string& name) {
 }
 
 ModelName parse_model_name(const std::string& name) {
+  if (const auto folder = parse_video_folder(name)) return *folder;
   std::error_code absent;
   const fs::file_status status = fs::status(name, absent);
   if (fs::is_directory(status) && fs::exists(fs::path(name) / "config.json")) return {Type::folder, name};
@@ -85,12 +119,40 @@ ModelName parse_model_name(const std::string& name) {
 
   // A path that exists is not looked for on the hub, unless it just shares the name of an alias or a voice.
   std::optional<ModelName> parsed = parse_hub_name(name);
-  if (parsed && (parsed->entry != nullptr || parsed->type == Type::voice || !fs::exists(status))) return *parsed;
+  if (parsed && (parsed->entry != nullptr || parsed->type == Type::voice)) return *parsed;
+  refuse_ltx_2_0(name);
+  if (parsed && !fs::exists(status)) return *parsed;
   if (fs::is_directory(status)) throw folder_without_config(name);
   if (fs::exists(status)) {
     throw not_a_model(name, "is not a model by itself; give a Qwen3-TTS model's folder or a Piper voice's .onnx file");
   }
   throw unknown_model(name);
+}
+
+ModelName parse_video_name(const std::string& name) {
+  if (const auto folder = parse_video_folder(name)) return *folder;
+  if (const CatalogEntry* entry = find_in_catalog(name);
+      entry != nullptr && entry->kind.variant == ModelKind::Variant::video) {
+    return parse_hub_name(name).value();
+  }
+  refuse_ltx_2_0(name);
+  if (is_speech_model(name)) throw not_a_model(name, "is a speech model and makes no video; use ltx-2.3 or ltx-2.5");
+
+  std::error_code absent;
+  const fs::file_status status = fs::status(name, absent);
+  if (!fs::exists(status)) {
+    throw Error({.code = ErrorCode::model_not_found,
+                 .field = "model",
+                 .cause = fmt::format("There is no video model or folder called '{}'.", printable(name)),
+                 .remedy = "Give ltx-2.3, ltx-2.5, or a folder that holds the files of one."});
+  }
+  const auto transformer = [](LtxVersion version) {
+    return video_parts(version, /*text_encoder=*/false).front().name().string();
+  };
+  throw not_a_model(
+      name, fmt::format("{}; give a folder that holds {} or {}",
+                        fs::is_directory(status) ? "has no video model that Kinevox runs" : "is not a model by itself",
+                        transformer(LtxVersion::v2_3), transformer(LtxVersion::v2_5)));
 }
 
 Error unknown_model(const std::string& name) {

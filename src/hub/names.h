@@ -6,20 +6,27 @@
 
 #include "base/error.h"
 #include "hub/catalog.h"
+#include "request/video.h"
 
 namespace kinevox {
 
 struct ModelName {
-  enum class Type { voice_file, folder, voice, qwen3_tts, codec };
+  enum class Type { voice_file, folder, voice, qwen3_tts, codec, video, video_folder };
 
   Type type;
-  std::string name;                     // A path as it was given, a voice's name or a hub id.
-  const CatalogEntry* entry = nullptr;  // If the catalog has it.
+  std::string name;                       // A path as it was given, a voice's name or a hub id.
+  const CatalogEntry* entry = nullptr;    // If the catalog has it.
+  LtxVersion version = LtxVersion::v2_3;  // Of a video model.
+
+  bool is_video() const { return type == Type::video || type == Type::video_folder; }
 };
 
 // A path that holds a model comes first, as it does in other clients of the hub. Takes no request, so a voice or a hub
 // id may not exist; any other name that leads nowhere is an Error.
 ModelName parse_model_name(const std::string& name);
+
+// The same for a name that must be a video model's.
+ModelName parse_video_name(const std::string& name);
 
 // The same with no regard to paths. Nothing unless it is an alias, or has the form of a voice's name or a hub id.
 std::optional<ModelName> parse_hub_name(const std::string& name);

@@ -42,6 +42,21 @@ Part codec_part() {
   return {.name = repository, .repository = repository, .key_file = "config.json", .files = codec_files};
 }
 
+Part hub_part(const VideoPart& part) {
+  const std::string repository(part.repository);
+  if (part.is_folder()) {
+    return {.name = repository, .repository = repository, .key_file = "config.json", .files = gemma3_files};
+  }
+  const std::string file(part.file);
+  return {.name = file + " of " + repository, .repository = repository, .key_file = file, .files = [=](FileSet&) {
+            return std::vector{file};
+          }};
+}
+
+std::filesystem::path path_in(const Snapshot& snapshot, const VideoPart& part) {
+  return part.is_folder() ? snapshot.folder : snapshot.folder / part.file;
+}
+
 std::optional<Snapshot> find_whole(const std::filesystem::path& cache, const Part& part) {
   for (const std::filesystem::path& folder : RepositoryCache(cache, part.repository).snapshots(part.revision)) {
     LocalFiles local(folder);

@@ -1,4 +1,5 @@
-// What a model takes from one repository: a voice's two files, a Qwen3-TTS model, or the codec that some lack.
+// What a model takes from one repository: a voice's two files, a Qwen3-TTS model, the codec that some lack, or
+// a part of LTX.
 #pragma once
 
 #include <filesystem>
@@ -9,6 +10,7 @@
 
 #include "hub/layout.h"
 #include "hub/names.h"
+#include "hub/video_parts.h"
 #include "hub/voices.h"
 
 namespace kinevox {
@@ -17,7 +19,7 @@ struct Part {
   std::string name;  // For messages.
   std::string repository;
   std::string revision;  // The commit to prefer, if any.
-  std::string key_file;  // The small file that says what this is.
+  std::string key_file;  // The small file that says what this is, or the only one.
   std::function<std::vector<std::string>(FileSet&)> files;
   std::function<void(FileSet&)> check = [](FileSet&) {};  // Throws if the weights would be of no use.
 };
@@ -27,11 +29,14 @@ Part voice_part(const std::string& name, const std::string& file);
 Part voice_index_part();
 Part qwen3_tts_part(const ModelName& model);
 Part codec_part();
+Part hub_part(const VideoPart& part);
 
 struct Snapshot {
   std::filesystem::path folder;
   std::vector<std::string> files;
 };
+
+std::filesystem::path path_in(const Snapshot& snapshot, const VideoPart& part);
 
 // The best snapshot in the cache that has all of a part's files, of whatever commit.
 std::optional<Snapshot> find_whole(const std::filesystem::path& cache, const Part& part);

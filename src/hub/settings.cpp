@@ -8,7 +8,9 @@
 #include <cmath>
 #include <cstdlib>
 #include <initializer_list>
+#include <sstream>
 
+#include "base/config.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "hub/wording.h"
@@ -86,6 +88,35 @@ std::optional<Setting> find_token(const Variables& variable, const fs::path& hom
   return token->value.empty() ? std::nullopt : token;
 }
 
+// The folder that a user of LTX Desktop has chosen. Like that program, this passes over settings that it cannot read.
+std::optional<fs::path> moved_models(const fs::path& settings) {
+  if (::access(settings.c_str(), R_OK) != 0) return std::nullopt;
+  try {
+    const fs::path folder = Config::load(settings)["models_dir"].value_or<std::string>("");
+    return folder.is_absolute() ? std::optional(folder) : std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+std::vector<fs::path> find_model_folders(const Variables& variable) {
+  std::vector<fs::path> folders;
+  std::istringstream listed(variable("KINEVOX_MODEL_PATH").value_or(""));
+  for (std::string folder; std::getline(listed, folder, ':');) {
+    if (!folder.empty()) folders.push_back(expand(variable, folder));
+  }
+  const fs::path home = fs::absolute(home_folder(variable));
+  const fs::path data = path_or(variable, {"XDG_DATA_HOME"}, home / ".local/share");
+  for (const fs::path& parent : {data, home / "Library/Application Support"}) {
+    if (const auto moved = moved_models(parent / "LTXDesktop/settings.json")) folders.push_back(*moved);
+    folders.push_back(parent / "LTXDesktop/models");
+  }
+  for (const char* program : {"ComfyUI", "comfy/ComfyUI", "Documents/ComfyUI", "Documents/comfy/ComfyUI"}) {
+    folders.push_back(home / program / "models");
+  }
+  return folders;
+}
+
 }  // namespace
 
 HubSettings HubSettings::from_environment(const Variables& variable) {
@@ -112,6 +143,7 @@ HubSettings HubSettings::from_environment(const Variables& variable) {
     settings.certificate_file = file->value;
   }
   settings.certificate_folder = variable("SSL_CERT_DIR").value_or("");
+  settings.model_folders = find_model_folders(variable);
   return settings;
 }
 

@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/environment.h"
 
@@ -26,6 +27,7 @@ struct HubSettings {
   bool progress_bars = true;
   std::string certificate_file;  // Empty for the system's.
   std::string certificate_folder;
+  std::vector<std::filesystem::path> model_folders;  // Other programs', which are only read. They need not exist.
 };
 
 }  // namespace kinevox

@@ -1,0 +1,62 @@
+#include "hub/video_parts.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "hub/catalog.h"
+
+namespace kinevox {
+namespace {
+
+using enum VideoPart::Role;
+
+constexpr std::array<VideoPart, 3> kParts23 = {{
+    {checkpoint, kLtx23Repository, "ltx-2.3-22b-distilled-1.1.safetensors", 46'149'345'334},
+    {upscaler, kLtx23Repository, "ltx-2.3-spatial-upscaler-x2-1.1.safetensors", 995'743'560},
+    {text_encoder, kGemma3Repository, "", 24'400'000'000},
+}};
+
+constexpr std::array<VideoPart, 6> kParts25 = {{
+    {transformer, kLtx25Repository, "diffusion_models/ltx-2.5-22b-distilled-transformer-bf16.safetensors",
+     42'018'190'584},
+    {video_vae, kLtx25Repository, "vae/ltx-2.5-video-vae-conv-bf16.safetensors", 1'452'269'922},
+    {audio_vae, kLtx25Repository, "vae/ltx-2.5-audio-vae-bf16.safetensors", 364'866'540},
+    {upscaler, kLtx25Repository, "latent_upscale_models/ltx-2.5-latent-spatial-upscaler-x2-bf16-1.0.safetensors",
+     995'778'752},
+    {duration_head, kLtx25Repository, "model_patches/ltx-2.5-duration-head-bf16.safetensors", 3'843'690},
+    {text_encoder, kLtx25Repository, "text_encoders/gemma4-12b-with-proj-ltx-2.5-bf16.safetensors", 26'263'858'182},
+}};
+
+}  // namespace
+
+std::vector<VideoPart> video_parts(LtxVersion version, bool text_encoder) {
+  std::vector<VideoPart> parts = version == LtxVersion::v2_3 ? std::vector(kParts23.begin(), kParts23.end())
+                                                             : std::vector(kParts25.begin(), kParts25.end());
+  if (!text_encoder)
+    std::erase_if(parts, [](const VideoPart& part) { return part.role == VideoPart::Role::text_encoder; });
+  return parts;
+}
+
+void set_path(VideoModel& model, const VideoPart& part, const std::filesystem::path& path) {
+  if (part.role == checkpoint || part.role == transformer) model.transformer = path;
+  if (part.role == checkpoint || part.role == video_vae) model.video_vae = path;
+  if (part.role == checkpoint || part.role == audio_vae) model.audio_vae = path;
+  if (part.role == upscaler) model.upscaler = path;
+  if (part.role == duration_head) model.duration_head = path;
+  if (part.role == text_encoder) model.text_encoder = path;
+}
+
+std::string terms_of(std::string_view repository) {
+  if (repository == kGemma3Repository) {
+    return "Gemma 3, the text encoder, is under Google's Gemma Terms of Use: https://ai.google.dev/gemma/terms";
+  }
+  return fmt::format(
+      "The weights of {0} are under Lightricks' LTX-2 Community License, which is not an open-source licence. Among "
+      "its terms: a business with revenue of USD 10 million or more, or a product that competes with Lightricks', "
+      "needs a commercial licence, and what you make must be declared as machine-made. Read it at "
+      "https://huggingface.co/{0}",
+      repository);
+}
+
+}  // namespace kinevox
