@@ -6,7 +6,7 @@
 #include <cmath>
 #include <map>
 
-#include "models/gemma/packed.h"
+#include "models/gemma/test_model.h"
 #include "models/ltx/sampling_support.h"
 #include "models/ltx/text/prompt_encoder.h"
 #include "support/checkpoint.h"
@@ -26,10 +26,10 @@ constexpr ClipShape kShape = {.frames = 17, .height = 128, .width = 192, .fps = 
 // For tests that compare with nothing.
 constexpr ClipShape kSmallShape = {.frames = 9, .height = 64, .width = 128, .fps = 50};
 
-PartFiles open_model(const std::string& version, Device device) {
+PartFiles open_model(const std::string& version, Device device, DType dtype = DType::f32) {
   const std::filesystem::path folder = test_model("ltx-" + version);
-  const auto open = [&](const char* file) { return Weights(open_safetensors(folder / file), device); };
-  const Weights transformer(open_safetensors(transformer_file("ltx-" + version)), device);
+  const auto open = [&](const char* file) { return Weights(open_safetensors(folder / file), device).with(dtype); };
+  const Weights transformer = Weights(open_safetensors(transformer_file("ltx-" + version)), device).with(dtype);
   if (version == "2.3") {
     return {transformer, transformer, open("ltx-2.3-spatial-upscaler-x2-1.1.safetensors"), transformer};
   }
@@ -39,16 +39,8 @@ PartFiles open_model(const std::string& version, Device device) {
 }
 
 Both<Tensor> encode_text(const std::string& version, const std::vector<int>& ids, Device device) {
-  const bool packed = version == "2.5";
-  const std::filesystem::path file =
-      test_model("ltx-" + version) / (packed ? "text_encoders/gemma4-12b-with-proj-ltx-2.5-bf16.safetensors"
-                                             : "gemma-3-12b-it-qat-q4_0-unquantized/model.safetensors");
-  const Weights weights(open_safetensors(file), device);
-  const TextModel model = {.transformer = open_model(version, device).transformer,
-                           .gemma = weights,
-                           .gemma_config = packed
-                                               ? gemma::packed_config(weights)
-                                               : gemma::parse_config(Config::load(file.parent_path() / "config.json"))};
+  const gemma::TestGemma gemma("ltx-" + version);
+  const TextModel model = {open_model(version, device).transformer, gemma.weights(device), gemma.config()};
   return PromptEncoder(model, {})(ids);
 }
 
@@ -166,6 +158,27 @@ TEST(LtxClip, ABadSoundtrackDoesNotCostThePicture) {
   EXPECT_FALSE(silent.sound);
   EXPECT_THAT(silent.sound_failure, HasSubstr("the vocoder"));
   EXPECT_TRUE(is_close(silent.frames, good.frames, 0));
+}
+
+TEST(LtxClip, Bf16StaysNearFloat32) {
+  for (const Device device : available_devices()) {
+    const Clip exact = make(load_in_turn(open_model("2.5", device)), small_job());
+    const Clip rounded = make(load_in_turn(open_model("2.5", device, DType::bf16)), small_job());
+    EXPECT_EQ(rounded.frames.dtype(), DType::bf16);
+    EXPECT_TRUE(is_close(cast(rounded.frames, DType::f32), exact.frames, 0.1));
+    EXPECT_TRUE(is_close(rounded.sound, exact.sound, 0.1));
+  }
+}
+
+TEST(LtxClip, TilesChangeOnlyThePixels) {
+  const Parts parts = load_in_turn(open_model("2.5", kHost));
+  ClipJob job = small_job();
+  job.tiling = Tiling{.width = {.size = 96, .overlap = 32}};
+  const Clip tiled = make(parts, job);
+  const Clip whole = make(parts, small_job());
+  EXPECT_EQ(tiled.frames.shape(), whole.frames.shape());
+  EXPECT_FALSE(is_close(tiled.frames, whole.frames, 1e-3));
+  EXPECT_TRUE(is_close(tiled.sound, whole.sound, 0));
 }
 
 TEST(LtxClip, TheTransformerIsGoneBeforeDecodingUnlessItIsKept) {

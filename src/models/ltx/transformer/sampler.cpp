@@ -21,8 +21,10 @@ Tensor move_to(float target, const Tensor& latent, float sigma, const Tensor& pr
 }
 
 void take_step(Track& track, const Tensor& velocity, float sigma, float next, StepRule rule, const NoiseSource& noise) {
+  // Drawn first, while the device is still busy with the velocity.
+  const Tensor drawn = rule == StepRule::ancestral && next > 0 ? draw(noise, track) : Tensor();
   const Tensor predicted = hold_given(track, track.latent - velocity * (mask_column(track) * sigma));
-  if (rule == StepRule::euler || next == 0) {
+  if (!drawn) {
     track.latent = move_to(next, track.latent, sigma, predicted);
     return;
   }
@@ -30,7 +32,7 @@ void take_step(Track& track, const Tensor& velocity, float sigma, float next, St
   const float below = next * (next / sigma);
   const float scale = (1 - next) / (1 - below);
   const float fresh = std::sqrt(std::max(0.0F, next * next - below * below * scale * scale));
-  track.latent = hold_given(track, move_to(below, track.latent, sigma, predicted) * scale + draw(noise, track) * fresh);
+  track.latent = hold_given(track, move_to(below, track.latent, sigma, predicted) * scale + drawn * fresh);
 }
 
 }  // namespace
