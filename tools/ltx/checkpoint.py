@@ -115,7 +115,8 @@ def write_file(path: Path, file: File, hollow: bool) -> int:
 
 def write_gemma_3(config: Json, folder: Path, hollow: bool) -> None:
     parameters = [*gemma_parameters(config)]
-    homes, size = {}, 0
+    homes: dict[str, str] = {}
+    size = 0
     for index in range(GEMMA_3_SHARDS):
         name = f"model-{index + 1:05}-of-{GEMMA_3_SHARDS:05}.safetensors"
         start, end = (len(parameters) * i // GEMMA_3_SHARDS for i in (index, index + 1))
