@@ -17,12 +17,10 @@ Tensor stored_matrix(const Weights& w, const Projection::Spec& spec) {
 
 }  // namespace
 
-Tensor stack_states(const std::vector<Tensor>& states) {
+Tensor stack_states(std::vector<Tensor> states) {
   const auto tokens = states.front().size(0);
-  std::vector<Tensor> normed;
-  normed.reserve(states.size());
-  for (const Tensor& state : states) normed.push_back(reshape(rms_norm(state, {}, kEps), {tokens, -1, 1}));
-  return reshape(concat(normed, 2), {tokens, -1});
+  for (Tensor& state : states) state = reshape(rms_norm(state, {}, kEps), {tokens, -1, 1});
+  return reshape(concat(states, 2), {tokens, -1});
 }
 
 Projection::Projection(const Weights& w, const Spec& spec)

@@ -8,7 +8,7 @@
 namespace kinevox::ltx {
 
 // Each of the `states` [tokens, width], normalised, in [tokens, width · states], with the state's index the fastest.
-Tensor stack_states(const std::vector<Tensor>& states);
+Tensor stack_states(std::vector<Tensor> states);
 
 // Its matrix is as large as several of Gemma's layers and serves one product a prompt, so it is never resident: it
 // comes from the file a part at a time.

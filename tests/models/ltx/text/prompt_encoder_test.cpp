@@ -1,7 +1,10 @@
 #include "models/ltx/text/prompt_encoder.h"
 
+#include <cmath>
+
 #include "models/gemma/test_model.h"
 #include "models/ltx/text/duration_head.h"
+#include "support/checkpoint.h"
 
 namespace kinevox::ltx {
 namespace {
@@ -105,6 +108,19 @@ TEST_P(PromptParity, StreamedEqualsResident) {
     const Both<Tensor> streamed = PromptEncoder(m, residency)(ids);
     EXPECT_TRUE(to_floats(streamed.video) == to_floats(resident.video)) << residency.resident;
     EXPECT_TRUE(to_floats(streamed.audio) == to_floats(resident.audio)) << residency.resident;
+  }
+}
+
+// No other product has inputs nearly as wide.
+TEST(Projection, TakesFeaturesOfTheRealWidth) {
+  constexpr Projection::Spec kSpec = {.state_width = 3840, .states = 49, .out = 5};
+  const Tensor matrix = cast(random_tensor({kSpec.out, 3840 * 49}, 1), DType::bf16);
+  const Tensor bias = random_tensor({kSpec.out}, 2);
+  const Tensor features = random_tensor({3, 3840 * 49}, 3);
+  const Tensor expected = matmul(features, transpose(cast(matrix, DType::f32), 0, 1)) * std::sqrt(5.0F / 3840) + bias;
+  for (const Device device : available_devices()) {
+    const Projection projection(weights_of({{"weight", matrix}, {"bias", bias}}, device), kSpec);
+    EXPECT_TRUE(is_close(projection(to_device(features, device)), expected, 1e-4));
   }
 }
 
