@@ -33,7 +33,8 @@ Json to_json(const ListedModel& model) {
                                                        : "absent"},
           {"disk_bytes", model.disk_bytes},
           {"download_bytes", model.download_bytes > 0 ? Json(model.download_bytes) : Json()},
-          {"path", model.state == State::ready ? Json(model.path.string()) : Json()}};
+          {"path", model.state == State::ready ? Json(model.path.string()) : Json()},
+          {"in_place", model.in_place}};
 }
 
 // Empty if no model is in that state.
@@ -45,6 +46,7 @@ std::string section(const std::vector<ListedModel>& models, State state, std::st
     if (model.state != state) continue;
     const std::int64_t bytes = state == State::absent ? model.download_bytes : model.disk_bytes;
     rows += fmt::format("  {:<{}}  {:>7}  {}\n", model.name, width, format_bytes(bytes), model.description);
+    for (const std::filesystem::path& path : model.in_place) rows += fmt::format("    uses {}\n", path.string());
   }
   return rows.empty() ? "" : fmt::format("{}:\n{}\n", heading, rows);
 }

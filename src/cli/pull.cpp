@@ -27,9 +27,16 @@ void pull(const PullOptions& options) {
                 {"path", result.path.string()},
                 {"bytes", result.bytes},
                 {"downloaded_bytes", result.downloaded_bytes},
-                {"repaired", result.repaired}});
-  } else if (result.bytes == 0) {
-    print_result(fmt::format("{} is a path of your own, and needs nothing from the hub.", result.name));
+                {"repaired", result.repaired},
+                {"in_place", result.in_place}});
+    return;
+  }
+  for (const std::filesystem::path& path : result.in_place) {
+    print_note(fmt::format("Using {} in place, unchecked.", path.string()));
+  }
+  if (result.bytes == 0) {
+    print_result(fmt::format("{} is {}, and needs nothing from the hub.", result.name,
+                             result.in_place.empty() ? "a path of your own" : "ready"));
   } else {
     print_result(fmt::format("{} is {}ready ({} checked): {}", result.name,
                              result.repaired.empty() ? "" : "repaired and ", format_bytes(result.bytes),

@@ -111,6 +111,7 @@ ModelName parse_model_name(const std::string& name) {
   if (const auto folder = parse_video_folder(name)) return *folder;
   std::error_code absent;
   const fs::file_status status = fs::status(name, absent);
+  refuse_ltx_2_0(name);
   if (fs::is_directory(status) && fs::exists(fs::path(name) / "config.json")) return {Type::folder, name};
   if (fs::is_regular_file(status) && is_voice_file(name)) {
     if (!lower_case(name).ends_with(".json")) return {Type::voice_file, name};
@@ -119,9 +120,7 @@ ModelName parse_model_name(const std::string& name) {
 
   // A path that exists is not looked for on the hub, unless it just shares the name of an alias or a voice.
   std::optional<ModelName> parsed = parse_hub_name(name);
-  if (parsed && (parsed->entry != nullptr || parsed->type == Type::voice)) return *parsed;
-  refuse_ltx_2_0(name);
-  if (parsed && !fs::exists(status)) return *parsed;
+  if (parsed && (parsed->entry != nullptr || parsed->type == Type::voice || !fs::exists(status))) return *parsed;
   if (fs::is_directory(status)) throw folder_without_config(name);
   if (fs::exists(status)) {
     throw not_a_model(name, "is not a model by itself; give a Qwen3-TTS model's folder or a Piper voice's .onnx file");

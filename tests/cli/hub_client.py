@@ -50,7 +50,9 @@ class Client:
         self.hub = hub
         self.folder = folder
         self.cache = folder / "hf" / "hub"
-        self.environment = hub.environment(folder / "hf")
+        self.environment = hub.environment(folder / "hf") | {"HOME": str(folder)}
+        for name in ("XDG_DATA_HOME", "KINEVOX_MODEL_PATH"):
+            self.environment.pop(name, None)
 
     def start(self, *arguments, stderr=subprocess.PIPE, **variables):
         environment = self.environment | variables

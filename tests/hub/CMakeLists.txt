@@ -1,1 +1,3 @@
-kinevox_test(hub SOURCES choice_test.cpp formats_test.cpp models_test.cpp settings_test.cpp LIBRARIES kinevox_hub)
+kinevox_test(hub
+  SOURCES choice_test.cpp formats_test.cpp models_test.cpp settings_test.cpp video_test.cpp
+  LIBRARIES kinevox_hub)

@@ -1,0 +1,195 @@
+// Where the hub finds a video model's files with no network, and which names it refuses.
+#include <gmock/gmock.h>
+
+#include "hub/hub.h"
+#include "support/scratch.h"
+
+namespace kinevox {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::EndsWith;
+using testing::HasSubstr;
+
+constexpr const char* kCheckpoint = "ltx-2.3-22b-distilled-1.1.safetensors";
+constexpr const char* kUpscaler = "ltx-2.3-spatial-upscaler-x2-1.1.safetensors";
+constexpr const char* kGemma3 = "gemma-3-12b-it-qat-q4_0-unquantized";
+
+std::string safetensors() {
+  const std::string header = R"({"__metadata__":{"a":"b"},"w":{"dtype":"U8","shape":[4],"data_offsets":[0,4]}})";
+  return static_cast<char>(header.size()) + std::string(7, '\0') + header + "data";
+}
+
+class VideoHub : public testing::Test {
+ protected:
+  fs::path weights(const fs::path& file) const { return scratch_.write(file, safetensors()); }
+
+  fs::path gemma3(const fs::path& folder) const {
+    scratch_.write(folder / "config.json", "{}");
+    scratch_.write(folder / "tokenizer.json", "{}");
+    scratch_.write(folder / "model.safetensors.index.json", R"({"weight_map": {"w": "shard.safetensors"}})");
+    return weights(folder / "shard.safetensors").parent_path();
+  }
+
+  VideoModel ltx_2_3(const fs::path& folder) const {
+    const fs::path checkpoint = weights(folder / kCheckpoint);
+    return {.name = scratch_.path() / folder,
+            .transformer = checkpoint,
+            .video_vae = checkpoint,
+            .audio_vae = checkpoint,
+            .upscaler = weights(folder / kUpscaler)};
+  }
+
+  VideoModel ltx_2_5(const fs::path& folder, bool flat) const {
+    const auto add = [&](const fs::path& file) { return weights(folder / (flat ? file.filename() : file)); };
+    return {.version = LtxVersion::v2_5,
+            .name = scratch_.path() / folder,
+            .transformer = add("diffusion_models/ltx-2.5-22b-distilled-transformer-bf16.safetensors"),
+            .video_vae = add("vae/ltx-2.5-video-vae-conv-bf16.safetensors"),
+            .audio_vae = add("vae/ltx-2.5-audio-vae-bf16.safetensors"),
+            .upscaler = add("latent_upscale_models/ltx-2.5-latent-spatial-upscaler-x2-bf16-1.0.safetensors"),
+            .text_encoder = add("text_encoders/gemma4-12b-with-proj-ltx-2.5-bf16.safetensors"),
+            .duration_head = add("model_patches/ltx-2.5-duration-head-bf16.safetensors")};
+  }
+
+  Hub hub() {
+    const auto variable = [&](std::string_view name) -> std::optional<std::string> {
+      if (name == "HOME") return scratch_.path();
+      if (name == "HF_HUB_OFFLINE") return "1";
+      if (name == "KINEVOX_MODEL_PATH") return "~/absent::~/listed";
+      return std::nullopt;
+    };
+    return Hub(HubSettings::from_environment(variable),
+               {.notice = [this](const std::string& notice) { notices_.push_back(notice); }});
+  }
+
+  std::string refusal(ErrorCode code, const std::string& name) {
+    return error_from(code, [&] { hub().get_video(name, true); });
+  }
+
+  ScratchFolder scratch_;
+  std::vector<std::string> notices_;
+};
+
+TEST_F(VideoHub, KnowsTheVersionOfAModelThatIsNotOnDisk) {
+  EXPECT_EQ(hub().find_video(std::string(kDefaultVideoModel), true), VideoModel{.name = "Lightricks/LTX-2.3"});
+  for (const char* name : {"ltx-2.5", "LTX-2.5", "lightricks/ltx-2.5"}) {
+    EXPECT_EQ(hub().find_video(name, true), (VideoModel{.version = LtxVersion::v2_5, .name = "Lightricks/LTX-2.5"}));
+  }
+  EXPECT_THAT(refusal(ErrorCode::download_failed, "ltx-2.3"), AllOf(HasSubstr(kCheckpoint), HasSubstr("OFFLINE")));
+}
+
+TEST_F(VideoHub, AFolderGivesEachFileItsRole) {
+  VideoModel older = ltx_2_3("older");
+  older.text_encoder = gemma3(fs::path("older") / kGemma3);
+  for (VideoModel model : {older, ltx_2_5("nested", false), ltx_2_5("flat", true)}) {
+    EXPECT_EQ(hub().find_video(model.name, true), model);
+    EXPECT_EQ(hub().get_video(model.name, true), model);
+    fs::remove_all(std::exchange(model.text_encoder, {}));
+    EXPECT_EQ(hub().find_video(model.name, false), model);
+    EXPECT_EQ(hub().get_video(model.name, false), model);
+    EXPECT_EQ(hub().find_video(model.name, true), (VideoModel{.version = model.version, .name = model.name}));
+  }
+}
+
+TEST_F(VideoHub, WhatAFolderLacksIsNamedAndNotTakenFromElsewhere) {
+  ltx_2_5("listed", false);
+  const VideoModel model = ltx_2_5("mine", false);
+  fs::remove(model.audio_vae);
+  fs::remove(model.duration_head);
+  EXPECT_THAT(refusal(ErrorCode::bad_model, model.name),
+              HasSubstr("mine lacks vae/ltx-2.5-audio-vae-bf16.safetensors, model_patches/ltx-2.5-duration-head"));
+
+  fs::remove(gemma3(fs::path("older") / kGemma3) / "shard.safetensors");
+  EXPECT_THAT(refusal(ErrorCode::bad_model, ltx_2_3("older").name + "/"),
+              HasSubstr("lacks " + std::string(kGemma3) + "/shard.safetensors."));
+}
+
+TEST_F(VideoHub, ACloneOfLtx23TakesTheSharedGemma) {
+  const std::string folder = ltx_2_3("clone").name;
+  EXPECT_THAT(refusal(ErrorCode::download_failed, folder), HasSubstr(kGemma3));
+  const fs::path shared = gemma3(fs::path("ComfyUI/models/text_encoders") / kGemma3);
+  EXPECT_EQ(hub().get_video(folder, true).text_encoder, shared);
+}
+
+TEST_F(VideoHub, OfTwoVersionsInAFolderTheWholeOneIsTaken) {
+  const VideoModel newer = ltx_2_5("both", false);
+  weights(fs::path("both") / kUpscaler);
+  EXPECT_EQ(hub().get_video(newer.name, true), newer);
+  ltx_2_3("both");
+  EXPECT_EQ(hub().find_video(newer.name, false).version, LtxVersion::v2_3);
+}
+
+TEST_F(VideoHub, EachFileComesFromTheFirstPlaceThatHasIt) {
+  const fs::path desktop = ".local/share/LTXDesktop/models";
+  const fs::path snapshot = ".cache/huggingface/hub/models--Lightricks--LTX-2.3/snapshots/" + std::string(40, 'a');
+  const fs::path upscaler = weights(fs::path("comfy/ComfyUI/models/latent_upscale_models") / kUpscaler);
+  scratch_.write(".local/share/LTXDesktop/settings.json",
+                 R"({"models_dir": ")" + (scratch_.path() / "moved").string() + "\"}");
+  for (const fs::path& folder :
+       {fs::path("ComfyUI/models/checkpoints"), desktop, fs::path("moved"), fs::path("listed"), snapshot}) {
+    const fs::path checkpoint = weights(folder / kCheckpoint);
+    const VideoModel model = hub().get_video("ltx-2.3", false);
+    EXPECT_EQ(model.transformer, checkpoint);
+    EXPECT_EQ(model.upscaler, upscaler);
+  }
+
+  VideoModel newer = ltx_2_5(desktop / "ltx-2.5", true);
+  newer.name = "Lightricks/LTX-2.5";
+  scratch_.write(".local/share/LTXDesktop/settings.json", "{\"models_");
+  EXPECT_EQ(hub().find_video("ltx-2.5", true), newer);
+}
+
+TEST_F(VideoHub, AnotherProgramsUnfinishedFileIsPassedOver) {
+  const VideoModel whole = ltx_2_3("ComfyUI/models");
+  const std::string content = safetensors();
+  for (const std::string& part :
+       {std::string(), content.substr(0, 20), content.substr(0, content.size() - 1), std::string(100, '\0')}) {
+    const fs::path cut = scratch_.write(fs::path("listed") / kCheckpoint, part);
+    notices_.clear();
+    EXPECT_EQ(hub().get_video("ltx-2.3", false).transformer, whole.transformer);
+    EXPECT_THAT(notices_, ElementsAre(HasSubstr("Not using " + cut.string())));
+  }
+
+  const fs::path gemma = gemma3(fs::path("listed") / kGemma3);
+  EXPECT_EQ(hub().find_video("ltx-2.3", true).text_encoder, gemma);
+  fs::remove(gemma / "shard.safetensors");
+  EXPECT_EQ(hub().find_video("ltx-2.3", true).text_encoder, "");
+}
+
+TEST_F(VideoHub, SpeechAndVideoModelsAreNotTakenForEachOther) {
+  const std::string qwen = scratch_.write("qwen/config.json", R"({"model_type": "qwen3_tts"})").parent_path();
+  for (const char* name :
+       {"qwen3-tts", "Qwen/Qwen3-TTS-12Hz-1.7B-Base", "en_GB-cori-high", "voice.onnx", qwen.c_str()}) {
+    EXPECT_THAT(error_from(ErrorCode::bad_model, [&] { hub().find_video(name, true); }),
+                EndsWith(" is a speech model and makes no video; use ltx-2.3 or ltx-2.5."));
+  }
+  const std::string folder = ltx_2_3("mine").name;
+  for (const char* name : {"ltx-2.3", "Lightricks/LTX-2.5", folder.c_str()}) {
+    EXPECT_THAT(error_from(ErrorCode::bad_model, [&] { hub().kind(name); }), HasSubstr("is a video model;"));
+    EXPECT_THAT(error_from(ErrorCode::bad_model, [&] { hub().get(name); }), HasSubstr("is a video model;"));
+  }
+}
+
+TEST_F(VideoHub, Ltx20IsRefusedByName) {
+  const fs::path file = weights("old/ltx-2-19b-distilled.safetensors");
+  const fs::path folder = scratch_.write("old/config.json", "{}").parent_path();
+  for (const char* name : {"ltx-2", "ltx-2.0", "Lightricks/LTX-2", file.c_str(), folder.c_str()}) {
+    EXPECT_THAT(refusal(ErrorCode::bad_model, name), HasSubstr("is LTX-2.0, which Kinevox does not run;"));
+    EXPECT_THAT(error_from(ErrorCode::bad_model, [&] { hub().pull(name); }), HasSubstr("is LTX-2.0,"));
+  }
+}
+
+TEST_F(VideoHub, SaysWhatToGiveInPlaceOfAnythingElse) {
+  const fs::path file = weights("other/ltx-2.3-22b-dev-fp8.safetensors");
+  EXPECT_THAT(refusal(ErrorCode::bad_model, file), AllOf(HasSubstr("not a model by itself"), HasSubstr(kCheckpoint)));
+  EXPECT_THAT(refusal(ErrorCode::bad_model, file.parent_path()), HasSubstr("has no video model"));
+  for (const char* name : {"", "ltx-2.4", "some/model", "./gone"}) {
+    EXPECT_THAT(refusal(ErrorCode::model_not_found, name), HasSubstr("Give ltx-2.3, ltx-2.5"));
+  }
+}
+
+}  // namespace
+}  // namespace kinevox
