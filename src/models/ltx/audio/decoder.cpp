@@ -21,7 +21,7 @@ Weights checked(const Weights& file) {
   network["mid_block_add_attention"].require(false);
   network["mel_bins"].require(kLatentBins << (kLevels - 1));
   if (!network["attn_resolutions"].items().empty()) throw network["attn_resolutions"].unfit("where none is supported");
-  const Weights w = file / "audio_vae";
+  Weights w = file / "audio_vae";
   if (count_of(w / "decoder.up") > kLevels) throw w.unfit("decoder.up", "with more than the 3 levels of LTX-2");
   return w;
 }

@@ -14,7 +14,7 @@ constexpr int kWindow = 512;
 constexpr int kFrequencies = kWindow / 2 + 1;
 
 Weights vocoder_of(const Weights& file) {
-  const Weights w = (file / "vocoder").with(DType::f32);
+  Weights w = (file / "vocoder").with(DType::f32);
   if (w.has("conv_pre.weight")) {
     throw w.unfit("conv_pre.weight", "of LTX-2.0's vocoder, where only LTX-2.3 and LTX-2.5 are supported");
   }

@@ -1,6 +1,6 @@
 // A spectrogram to 48 kHz stereo. One generator makes 16 kHz sound; a second reads that sound's own spectrogram and
-// adds the band above it. Both compute in float32, whatever their weights ask for: bf16 is audible after a hundred
-// layers.
+// adds the band above it. Both compute in float32, whatever their weights ask for: bf16's rounding builds up over a
+// hundred layers.
 //
 // Besides its weights, it holds about 50 MB for each second of sound.
 #pragma once
