@@ -57,9 +57,9 @@ Error::Error(Details details)
 Error bad_model_file(std::string_view file, std::string_view problem) {
   return Error({.code = ErrorCode::bad_model,
                 .field = "model",
-                .cause = fmt::format("{} {}; get the model again (`kinevox rm` and then `kinevox pull`, if it came "
-                                     "from the hub) or choose another.",
-                                     file, problem)});
+                .cause = fmt::format(
+                    "{} {}; get the model again (`kinevox pull NAME` repairs one from the hub) or choose another.",
+                    file, problem)});
 }
 
 Error io_error(std::string_view action, std::string_view path) { return system_failure(errno, action, path); }

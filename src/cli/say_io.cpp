@@ -64,7 +64,10 @@ fs::path default_name(const SayFiles& files, AudioFormat format) {
 }
 
 void check_not_an_input(const fs::path& output, const SayFiles& files, const std::optional<fs::path>& ref_audio) {
-  if (same_file(output, files.file.value_or("")) || same_file(output, ref_audio.value_or(""))) {
+  const fs::path text_file = files.text.value_or("-") != "-"   ? ""
+                             : files.file.value_or("-") == "-" ? "/dev/stdin"
+                                                               : *files.file;
+  if (same_file(output, text_file) || same_file(output, ref_audio.value_or(""))) {
     throw refusal("output", fmt::format("{} is also an input, and would be lost.", output.string()),
                   "Choose another name.");
   }

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "hub/wording.h"
+#include "text/script.h"
 
 namespace kinevox {
 namespace {
@@ -73,10 +74,16 @@ void check_qwen3_tts(const SpeechRequest& request, ModelKind kind, std::string_v
 }  // namespace
 
 SpeechNeeds needs_of(const SpeechRequest& request) {
+  const Script script = main_script(request.text);
+  if (script == Script::other && !request.voice) {
+    refuse("text", "The text is in a script that neither the starter voice nor Qwen3-TTS reads.",
+           "Name a voice for its language from `kinevox list --voices`.");
+  }
   return {.voice = request.voice,
           .cloning = request.ref_audio.has_value(),
           .instruct = request.instruct.has_value(),
-          .qwen3_tts = qwen3_tts_option(request) != nullptr || !may_be_english(request.language.value_or("auto"))};
+          .qwen3_tts = qwen3_tts_option(request) != nullptr || !may_be_english(request.language.value_or("auto")) ||
+                       script != Script::latin};
 }
 
 void check_fit(const SpeechRequest& request, ModelKind kind, std::string_view name) {

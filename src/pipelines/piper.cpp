@@ -13,6 +13,7 @@
 #include "pipelines/speech_output.h"
 #include "tensor/engine.h"
 #include "text/phonemizer.h"
+#include "text/script.h"
 #include "text/unicode.h"
 #include "weights/onnx/piper_voice.h"
 
@@ -69,6 +70,12 @@ class PiperPipeline final : public SpeechPipeline {
   SpeechOutcome speak(const SpeechRequest& request, const SpeechSink& sink) override {
     refuse_foreign_options(request);
     if (request.language) check_language(*request.language);
+    if (language() == "english" && main_script(request.text) != Script::latin) {
+      sink.events.warning(
+          fmt::format("The voice {} speaks English, and most of the text is in another script. "
+                      "`kinevox list --voices` shows voices for other languages.",
+                      model_.name));
+    }
     const int speaker = find_speaker(request.speaker);
     const auto temperature = static_cast<float>(request.sampling.temperature.value_or(1));
     const vits::Scales scales{.noise = scales_.noise * temperature,
@@ -125,10 +132,14 @@ class PiperPipeline final : public SpeechPipeline {
     refuse(request.subtalker.top_p.has_value(), "subtalker_top_p", "has no subtalker");
   }
 
+  std::string language() const {
+    const Config code = config_["language"]["code"];
+    return language_name((code.exists() ? code : config_["espeak"]["voice"]).value_or<std::string>(""));
+  }
+
   // A voice has one language, so naming that is all that the option can do.
   void check_language(const std::string& asked) const {
-    const Config code = config_["language"]["code"];
-    const std::string own = language_name((code.exists() ? code : config_["espeak"]["voice"]).as<std::string>());
+    const std::string own = language();
     const std::string name = language_name(asked);
     if (name == "auto" || name == own || name == to_lower(config_["language"]["name_english"].value_or(own))) return;
     throw refusal("language", fmt::format("The voice {} speaks {}, not {}.", model_.name, own, name),

@@ -1,7 +1,8 @@
 find_package(Iconv REQUIRED)
 
 # The command line links this part alone, so that it starts without ICU and espeak-ng.
-kinevox_library(text_encoding SOURCES encoding.cpp utf16_guess.cpp utf8.cpp PUBLIC kinevox_base PRIVATE Iconv::Iconv)
+kinevox_library(text_encoding SOURCES encoding.cpp script.cpp utf16_guess.cpp utf8.cpp
+  PUBLIC kinevox_base PRIVATE Iconv::Iconv)
 
 pkg_check_modules(ICU REQUIRED IMPORTED_TARGET icu-i18n icu-uc)
 pkg_check_modules(ESPEAK REQUIRED IMPORTED_TARGET espeak-ng)

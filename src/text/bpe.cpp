@@ -70,6 +70,7 @@ BpeTokenizer::BpeTokenizer(const std::filesystem::path& folder) {
 
   const std::string merges = read_file(merges_file);
   std::string_view rest = merges;
+  if (rest.starts_with("\uFEFF")) take_utf8(rest);
   std::string joined;
   for (int number = 1; !rest.empty(); ++number) {
     std::string_view line = rest.substr(0, rest.find('\n'));

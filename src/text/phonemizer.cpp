@@ -76,6 +76,12 @@ std::size_t utterance_size(std::span<const std::string> phonemes) {
   return room;
 }
 
+// "[[Main Page]]" in someone's notes. Phonemes have a space inside the brackets, or a letter that ASCII lacks.
+bool is_wiki_link(std::string_view inside) {
+  return !inside.empty() && inside.front() != ' ' &&
+         std::ranges::all_of(inside, [](unsigned char c) { return c < 0x80; });
+}
+
 }  // namespace
 
 Phonemizer::Phonemizer(const std::filesystem::path& voice_config) {
@@ -106,6 +112,7 @@ std::vector<std::string> Phonemizer::read(std::string_view text,
   for (std::string& paragraph : unwrap_paragraphs(text)) {
     if (!espeak_voice_.empty()) {
       paragraph = block.replace(paragraph, [&](const Regex::Match& match) {
+        if (is_wiki_link(match[1])) return std::string(match[1]);
         blocks.emplace_back(trim(match[1]));
         return std::string(kBlock);
       });

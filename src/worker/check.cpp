@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "media/audio_decoder.h"
+#include "pipelines/qwen3_tts/plan.h"
+#include "pipelines/refusals.h"
 #include "tensor/engine.h"
 #include "text/unicode.h"
 #include "worker/orders.h"
@@ -24,10 +25,11 @@ void check_language(const std::string& language, const std::vector<std::string>&
 
 void check(const CheckOrder& order) {
   const SpeechRequest& request = order.request;
+  if (!has_words(request.text)) throw nothing_to_say();
   if (request.language) check_language(*request.language, order.languages);
   // A pipe can be read only once.
   if (request.ref_audio && !std::filesystem::is_fifo(*request.ref_audio)) {
-    decode_audio(*request.ref_audio, {.sample_rate = 24000, .max_seconds = kMaxRecordingSeconds, .field = "ref_audio"});
+    qwen3_tts::read_recording(*request.ref_audio);
   }
   if (request.device) open_device(*request.device);
 }

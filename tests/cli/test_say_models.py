@@ -216,3 +216,17 @@ def test_a_damaged_model_file_gets_one_sentence_that_names_it(kinevox, name, dam
     error = kinevox.error("Hi.", "--model", folder / PIPER.name if piper else folder, status=1)
     assert error["code"] == "bad_model"
     assert name in error["message"] and ". " not in error["message"]
+
+
+def test_the_script_of_the_text_decides_what_it_needs(kinevox):
+    kinevox.install_starter_voice()
+    for text in ("你好，世界。", "Привет, мир."):
+        assert "needs qwen3-tts" in kinevox.error(text, status=1)["stderr"]
+    assert "list --voices" in kinevox.refusal("Καλημέρα κόσμε.")["message"]
+    assert kinevox.say("The word 你好 means hello.")["model"] == "en_US-ljspeech-medium"
+    assert "another script" in kinevox.run("say", "Привет, мир.", "--voice", "en_US-ljspeech-medium").stderr
+
+
+def test_what_cannot_be_said_or_cloned_is_refused_before_the_download(kinevox):
+    assert kinevox.refusal("...", "--voice", "serena")["field"] == "text"
+    assert "silent" in kinevox.refusal("Hello.", "--ref-audio", kinevox.record("quiet.wav", pitch=0))["message"]

@@ -81,3 +81,17 @@ def test_no_sentence_of_a_long_text_is_dropped(kinevox):
     report = kinevox.say(*greedy, stdin=" ".join(sentences * 20).encode())
     assert report["pieces"] == 60
     assert report["samples"].count(one_round) == 20
+
+
+def test_a_wrapped_line_is_said_as_the_whole_one(kinevox):
+    wrapped = "The museum on the far side of the river opens at nine,\nand it stays open until late in the evening."
+    said = {kinevox.samples("--model", BASE, text) for text in (wrapped, wrapped.replace("\n", " "))}
+    assert len(said) == 1
+
+
+def test_the_file_on_stdin_is_not_overwritten(kinevox):
+    text = kinevox.folder / "in.txt"
+    text.write_text("Hello.")
+    with text.open() as stdin:
+        assert kinevox.start("say", "--model", BASE, "--format", "wav", "-o", "in.txt", stdin=stdin).wait() == 2
+    assert text.read_text() == "Hello."

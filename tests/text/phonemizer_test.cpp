@@ -81,6 +81,8 @@ TEST(Phonemizer, SaysAllOfATextWithoutStopsInBoundedUtterances) {
   EXPECT_EQ(count_of("b", ids_of(repeated("b.", 300))), 300);
 }
 
+TEST(Phonemizer, ReadsAWikiLinkAsWords) { EXPECT_EQ(ids_of("See [[Main Page]]."), ids_of("See Main Page.")); }
+
 TEST(Phonemizer, GivesNothingForPunctuationAlone) { EXPECT_THAT(ids_of("... — [[ , ]]"), ElementsAre()); }
 
 TEST(Phonemizer, ReportsThePhonemesThatAVoiceLacks) {

@@ -21,17 +21,23 @@ class Pipeline final : public SpeechPipeline {
 
   SpeechOutcome speak(const SpeechRequest& request, const SpeechSink& sink) override {
     const Plan plan = make_plan(request, description_, sink.events);
-    const Model& model = loaded_model();
+    const Model& model = loaded_model(sink.events);
     sink.loaded();
     return narrate(model, plan, sink);
   }
 
  private:
-  const Model& loaded_model() {
+  const Model& loaded_model(const SpeechEvents& events) {
     if (model_) return *model_;
     const Device device = device_ ? *device_ : best_device();
     open_device(device);
-    return model_.emplace(description_, device, quantize_);
+    try {
+      return model_.emplace(description_, device, quantize_);
+    } catch (const std::exception& failure) {
+      if (device_ || device == kHost || as_engine_error(failure).code() != ErrorCode::out_of_memory) throw;
+    }
+    events.warning("Running on the CPU, because the GPU has too little free memory. It may have enough for 8 bits.");
+    return model_.emplace(description_, kHost, quantize_);
   }
 
   Description description_;

@@ -1,12 +1,13 @@
 #include "pipelines/qwen3_tts/plan.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
 
 #include "media/audio_decoder.h"
 #include "pipelines/refusals.h"
+#include "text/paragraphs.h"
 #include "text/unicode.h"
 
 namespace kinevox::qwen3_tts {
@@ -20,7 +21,6 @@ constexpr std::size_t kLongestSentence = 300;
 constexpr std::size_t kShortestSplit = 24;
 
 constexpr double kMinRecordingSeconds = 0.5;
-constexpr int kMaxRecordingSeconds = 60;
 constexpr float kSilence = 0.002F;  // From trough to peak: -60 dB.
 
 // Returns whether any was dropped. The pause after one stays.
@@ -33,7 +33,8 @@ bool drop_wordless(std::vector<Passage>& pieces) {
 
 std::vector<Passage> split_text(std::string_view text, const SpeechEvents& events) {
   if (!has_words(text)) throw nothing_to_say();
-  if (spoken_length(text) <= kLongestWholeText) return {{std::string(text)}};
+  if (spoken_length(text) <= kLongestWholeText)
+    return {{fmt::format("{}", fmt::join(unwrap_paragraphs(text), "\n\n"))}};
   std::vector<Passage> pieces = join_passages(split_sentences(text, kLongestSentence), kLongestPiece);
   if (drop_wordless(pieces)) events.warning("The text has long runs of punctuation or symbols, which are not spoken.");
   return pieces;
@@ -80,20 +81,6 @@ std::string words_of(const std::optional<std::string>& option, const char* field
   return std::string(trim(*option));
 }
 
-std::vector<float> read_recording(const std::filesystem::path& path) {
-  std::vector<float> samples =
-      decode_audio(path, {.sample_rate = kSampleRate, .max_seconds = kMaxRecordingSeconds, .field = "ref_audio"});
-  const std::string remedy = "Give a recording with 3 to 15 seconds of clear speech.";
-  if (samples.size() < kMinRecordingSeconds * kSampleRate) {
-    throw refusal("ref_audio", fmt::format("{} is shorter than {} seconds.", path.string(), kMinRecordingSeconds),
-                  remedy);
-  }
-  if (const auto [low, high] = std::ranges::minmax(samples); high - low < kSilence) {
-    throw refusal("ref_audio", fmt::format("{} is silent.", path.string()), remedy);
-  }
-  return samples;
-}
-
 Sampling overridden(const Sampling& defaults, const SamplingOptions& options) {
   return {.temperature = static_cast<float>(options.temperature.value_or(defaults.temperature)),
           .top_k = options.top_k.value_or(defaults.top_k),
@@ -109,6 +96,20 @@ GenerationConfig overridden(GenerationConfig config, const SpeechRequest& reques
 }
 
 }  // namespace
+
+std::vector<float> read_recording(const std::filesystem::path& path) {
+  std::vector<float> samples =
+      decode_audio(path, {.sample_rate = kSampleRate, .max_seconds = kMaxRecordingSeconds, .field = "ref_audio"});
+  const std::string remedy = "Give a recording with 3 to 15 seconds of clear speech.";
+  if (samples.size() < kMinRecordingSeconds * kSampleRate) {
+    throw refusal("ref_audio", fmt::format("{} is shorter than {} seconds.", path.string(), kMinRecordingSeconds),
+                  remedy);
+  }
+  if (const auto [low, high] = std::ranges::minmax(samples); high - low < kSilence) {
+    throw refusal("ref_audio", fmt::format("{} is silent.", path.string()), remedy);
+  }
+  return samples;
+}
 
 Plan make_plan(const SpeechRequest& request, const Description& description, const SpeechEvents& events) {
   const ModelConfig& model = description.model;

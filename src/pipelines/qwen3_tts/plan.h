@@ -31,4 +31,7 @@ Plan make_plan(const SpeechRequest& request, const Description& description, con
 // Two or more shorter pieces that say the same, or none if `piece` is too short to split.
 std::vector<Passage> split_piece(const Passage& piece);
 
+// The samples of a recording to clone. One that is too short, too long or silent is an invalid_request.
+std::vector<float> read_recording(const std::filesystem::path& path);
+
 }  // namespace kinevox::qwen3_tts

@@ -6,7 +6,9 @@
 #include <torch/headeronly/version.h>
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
+#include <fstream>
 
 #ifdef __GLIBC__
 #include <malloc.h>
@@ -50,6 +52,14 @@ GpuSurvey survey() {
   }
 }
 
+// A container may see many cores and have the time of only a few, which more threads would spend on waiting.
+void keep_to_cpu_quota() {
+  double quota = 0;  // The file says "max" if there is none.
+  double period = 0;
+  if (environment_variable("OMP_NUM_THREADS") || !(std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period)) return;
+  if (quota / period < at::get_num_threads()) at::set_num_threads(static_cast<int>(std::ceil(quota / period)));
+}
+
 // glibc hands large blocks back to the system when they are freed, so that each new activation would fault in all of
 // its pages again. That costs a third of a vocoder's time.
 void keep_freed_memory() {
@@ -89,6 +99,7 @@ const GpuSurvey& survey_gpus() {
 
 void open_device(Device device) {
   keep_freed_memory();
+  keep_to_cpu_quota();
   cpu::set_thread_count(at::get_num_threads());
   cpu_kernels();
   if (device == kHost) return;
