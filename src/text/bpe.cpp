@@ -65,6 +65,7 @@ BpeTokenizer::BpeTokenizer(const std::filesystem::path& folder) {
 
   const std::string merges = read_file(merges_file);
   std::string_view rest = merges;
+  if (rest.starts_with("\uFEFF")) take_utf8(rest);
   std::string joined;
   std::vector<Merges::Rule> rules;
   for (int number = 1; !rest.empty(); ++number) {
