@@ -1,20 +1,14 @@
 #include "media/audio_encoder.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <stdexcept>
 #include <utility>
 #include <vector>
 
-#include "base/error.h"
-#include "media/ffmpeg.h"
+#include "media/muxer.h"
 #include "media/resampler.h"
-
-extern "C" {
-#include <libavutil/opt.h>
-}
 
 namespace kinevox {
 namespace {
@@ -58,24 +52,13 @@ Recipe recipe_for(AudioFormat format, int rate) {
   throw std::logic_error("an audio format has no recipe");
 }
 
-Error missing_from_ffmpeg(std::string_view part) {
-  return Error({.code = ErrorCode::unavailable,
-                .field = "format",
-                .cause = fmt::format("The FFmpeg libraries on this machine were built without {}.", part),
-                .remedy = "Install a full FFmpeg, or choose another format."});
-}
-
-CodecContext open_encoder(const Recipe& recipe, bool global_header) {
-  const AVCodec* codec = avcodec_find_encoder_by_name(recipe.encoder);
-  if (codec == nullptr) throw missing_from_ffmpeg(recipe.encoder);
-  CodecContext encoder(allocated(avcodec_alloc_context3(codec)));
+CodecContext encoder_for(const Recipe& recipe) {
+  CodecContext encoder = make_encoder(recipe.encoder);
   av_channel_layout_default(&encoder->ch_layout, 1);
   encoder->sample_fmt = recipe.samples;
   encoder->sample_rate = recipe.sample_rate;
   encoder->time_base = {1, recipe.sample_rate};
   encoder->bit_rate = recipe.bit_rate;
-  encoder->flags |= AV_CODEC_FLAG_BITEXACT | (global_header ? AV_CODEC_FLAG_GLOBAL_HEADER : 0);
-  check_av(avcodec_open2(encoder.get(), codec, nullptr), "open an encoder");
   return encoder;
 }
 
@@ -89,23 +72,11 @@ std::int16_t to_16_bits(float x) {
 class AudioEncoder::Impl {
  public:
   Impl(int fd, std::string name, const Recipe& recipe, int input_rate)
-      : io_(fd, DescriptorIo::Mode::write, std::move(name)), resampler_(input_rate, recipe.sample_rate) {
-    const AVOutputFormat* container = av_guess_format(recipe.muxer, nullptr, nullptr);
-    if (container == nullptr) throw missing_from_ffmpeg(recipe.muxer);
-    AVFormatContext* muxer = nullptr;
-    check_av(avformat_alloc_output_context2(&muxer, container, nullptr, nullptr), "make a muxer");
-    muxer_.reset(muxer);
-    muxer->pb = io_.get();
-    muxer->flags |= AVFMT_FLAG_BITEXACT;  // No version strings, and no random serial numbers.
-    muxer->flush_packets = 0;             // write() flushes, once for all of its packets.
-    if (const char* options = io_.seekable() ? recipe.file_options : recipe.stream_options; *options != '\0') {
-      check_av(av_set_options_string(muxer->priv_data, options, "=", ":"), "set up a muxer");
-    }
-
-    encoder_ = open_encoder(recipe, (container->flags & AVFMT_GLOBALHEADER) != 0);
-    stream_ = allocated(avformat_new_stream(muxer, nullptr));
-    stream_->time_base = encoder_->time_base;
-    check_av(avcodec_parameters_from_context(stream_->codecpar, encoder_.get()), "describe a stream");
+      : muxer_(fd, std::move(name), recipe.muxer),
+        encoder_(encoder_for(recipe)),
+        stream_(muxer_.add_stream(*encoder_)),
+        resampler_(input_rate, recipe.sample_rate) {
+    muxer_.set_options(muxer_.seekable() ? recipe.file_options : recipe.stream_options);
   }
 
   int sample_rate() const { return encoder_->sample_rate; }
@@ -114,42 +85,29 @@ class AudioEncoder::Impl {
     resampler_.push(samples, pending_);
     const std::size_t frame_size = encoder_->frame_size;
     encode_pending(frame_size == 0 ? pending_.size() : pending_.size() / frame_size * frame_size);
-    avio_flush(io_.get());
-    io_.rethrow();
+    muxer_.flush();
   }
 
   void finish() {
     resampler_.finish(pending_);
     encode_pending(pending_.size());
-    send(nullptr);
-    check(av_write_trailer(muxer_.get()), "finish the audio");
-    // Some muxers end at the header, where whoever next writes to the descriptor would overwrite the audio.
-    if (io_.seekable()) avio_seek(io_.get(), avio_size(io_.get()), SEEK_SET);
+    muxer_.send(stream_, *encoder_, nullptr);
+    muxer_.finish();
   }
 
  private:
-  void check(int result, std::string_view action) const {
-    io_.rethrow();
-    check_av(result, action);
-  }
-
   void encode_pending(std::size_t count) {
-    if (!std::exchange(started_, true)) check(avformat_write_header(muxer_.get(), nullptr), "write a header");
     const std::size_t step = encoder_->frame_size == 0 ? 16384 : encoder_->frame_size;  // PCM takes frames of any size.
     for (std::size_t start = 0; start < count; start += step) {
-      send(make_frame(std::span(pending_).subspan(start, std::min(step, count - start))).get());
+      muxer_.send(stream_, *encoder_,
+                  make_frame(std::span(pending_).subspan(start, std::min(step, count - start))).get());
     }
     pending_.erase(pending_.begin(), pending_.begin() + count);
   }
 
   Frame make_frame(std::span<const float> samples) {
-    Frame frame(allocated(av_frame_alloc()));
-    av_channel_layout_default(&frame->ch_layout, 1);
-    frame->format = encoder_->sample_fmt;
-    frame->sample_rate = encoder_->sample_rate;
-    frame->nb_samples = static_cast<int>(samples.size());
-    frame->pts = std::exchange(position_, position_ + frame->nb_samples);
-    check_av(av_frame_get_buffer(frame.get(), /*align=*/0), "allocate an audio frame");
+    Frame frame = make_audio_frame(*encoder_, position_, static_cast<int>(samples.size()));
+    position_ += frame->nb_samples;
     if (encoder_->sample_fmt == AV_SAMPLE_FMT_S16) {
       std::ranges::transform(samples, reinterpret_cast<std::int16_t*>(frame->data[0]), to_16_bits);
     } else {
@@ -159,27 +117,12 @@ class AudioEncoder::Impl {
     return frame;
   }
 
-  // A null frame ends the stream.
-  void send(const AVFrame* frame) {
-    check_av(avcodec_send_frame(encoder_.get(), frame), "encode audio");
-    const Packet packet(allocated(av_packet_alloc()));
-    while (true) {
-      const int result = avcodec_receive_packet(encoder_.get(), packet.get());
-      if (result == AVERROR(EAGAIN) || result == AVERROR_EOF) return;
-      check_av(result, "encode audio");
-      av_packet_rescale_ts(packet.get(), encoder_->time_base, stream_->time_base);
-      check(av_write_frame(muxer_.get(), packet.get()), "write audio");
-    }
-  }
-
-  DescriptorIo io_;
-  std::unique_ptr<AVFormatContext, decltype(&avformat_free_context)> muxer_{nullptr, avformat_free_context};
-  AVStream* stream_ = nullptr;  // The muxer's.
+  Muxer muxer_;
   CodecContext encoder_;
+  int stream_;
   Resampler resampler_;
   std::vector<float> pending_;  // At the output's rate. Less than a frame, between calls.
   std::int64_t position_ = 0;
-  bool started_ = false;
 };
 
 AudioEncoder::AudioEncoder(int fd, std::string name, AudioFormat format, int sample_rate)

@@ -36,6 +36,30 @@ int check_av(int result, std::string_view action) {
   throw std::runtime_error(fmt::format("FFmpeg could not {}: {}.", action, reason.data()));
 }
 
+Error missing_from_ffmpeg(std::string_view part) {
+  return Error({.code = ErrorCode::unavailable,
+                .cause = fmt::format("The FFmpeg libraries on this machine were built without {}.", part),
+                .remedy = "Install a full FFmpeg."});
+}
+
+CodecContext make_encoder(const char* name) {
+  av_log_set_level(AV_LOG_QUIET);
+  const AVCodec* codec = avcodec_find_encoder_by_name(name);
+  if (codec == nullptr) throw missing_from_ffmpeg(name);
+  return CodecContext(allocated(avcodec_alloc_context3(codec)));
+}
+
+Frame make_audio_frame(const AVCodecContext& encoder, std::int64_t position, int count) {
+  Frame frame(allocated(av_frame_alloc()));
+  check_av(av_channel_layout_copy(&frame->ch_layout, &encoder.ch_layout), "describe an audio frame");
+  frame->format = encoder.sample_fmt;
+  frame->sample_rate = encoder.sample_rate;
+  frame->nb_samples = count;
+  frame->pts = position;
+  check_av(av_frame_get_buffer(frame.get(), /*align=*/0), "allocate an audio frame");
+  return frame;
+}
+
 DescriptorIo::DescriptorIo(int fd, Mode mode, std::string name)
     : fd_(fd), name_(std::move(name)), origin_(seekable_position(fd)) {
   av_log_set_level(AV_LOG_QUIET);  // Whatever matters becomes an Error.

@@ -8,6 +8,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/error.h"
+
 extern "C" {
 #include <libavcodec/avcodec.h>
 #include <libavformat/avformat.h>
@@ -31,6 +33,14 @@ T* allocated(T* handle) {
 
 // For calls that only a mistake of ours, or a lack of memory, makes fail. Passes on a result that is not negative.
 int check_av(int result, std::string_view action);
+
+Error missing_from_ffmpeg(std::string_view part);
+
+// The encoder of this name, not yet opened.
+CodecContext make_encoder(const char* name);
+
+// Room for `count` samples from `position` on, as `encoder` takes them.
+Frame make_audio_frame(const AVCodecContext& encoder, std::int64_t position, int count);
 
 // FFmpeg reaches files only through this, so it never sees a path that it might take for a URL.
 class DescriptorIo {

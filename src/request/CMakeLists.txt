@@ -1,1 +1,3 @@
-kinevox_library(request SOURCES audio_format.cpp messages.cpp placement.cpp speech.cpp PUBLIC kinevox_base)
+kinevox_library(request
+  SOURCES audio_format.cpp messages.cpp placement.cpp speech.cpp video.cpp video_plan.cpp
+  PUBLIC kinevox_base)

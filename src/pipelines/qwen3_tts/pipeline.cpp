@@ -7,11 +7,6 @@
 namespace kinevox::qwen3_tts {
 namespace {
 
-Device best_device() {
-  const std::vector<Gpu>& gpus = survey_gpus().gpus;
-  return gpus.empty() ? kHost : gpus.front().device;
-}
-
 class Pipeline final : public SpeechPipeline {
  public:
   Pipeline(const SpeechModel& model, std::optional<Device> device, std::optional<Quantization> quantize)

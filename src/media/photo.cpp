@@ -1,0 +1,117 @@
+#include "media/photo.h"
+
+#include <fmt/core.h>
+#include <vips/vips.h>
+
+#include <algorithm>
+#include <array>
+#include <memory>
+
+#include "base/error.h"
+#include "base/files.h"
+
+namespace kinevox {
+namespace {
+
+struct Unref {
+  void operator()(VipsImage* image) const noexcept { g_object_unref(image); }
+};
+using Image = std::unique_ptr<VipsImage, Unref>;
+
+// libvips would also take documents and scripts, such as SVG and PDF, which can refer to other files.
+bool is_photo(std::string_view bytes) {
+  const char* loader = vips_foreign_find_load_buffer(bytes.data(), bytes.size());
+  if (loader == nullptr) return false;
+  constexpr std::array<std::string_view, 9> kKinds = {"Jpeg", "Png", "Spng",  "Webp", "Heif",
+                                                      "Tiff", "Gif", "Nsgif", "Jxl"};
+  const auto loads = [name = std::string_view(loader)](std::string_view kind) { return name.find(kind) != name.npos; };
+  return bytes.starts_with("BM") || std::ranges::any_of(kKinds, loads);
+}
+
+class Reader {
+ public:
+  explicit Reader(const std::filesystem::path& path) : path_(path), bytes_(read_file(path)) {
+    if (!is_photo(bytes_)) {
+      throw refusal("is not a picture that Kinevox can read",
+                    "Save it as JPEG or PNG, or check that it is the right file.");
+    }
+    image_.reset(
+        vips_image_new_from_buffer(bytes_.data(), bytes_.size(), "", "fail_on", VIPS_FAIL_ON_TRUNCATED, nullptr));
+    if (!image_) throw damaged();
+    if (std::int64_t{image_->Xsize} * image_->Ysize > kMaxPhotoPixels) {
+      throw refusal(fmt::format("has over {} megapixels", kMaxPhotoPixels / 1'000'000), "Scale it down first.");
+    }
+  }
+
+  Picture read() {
+    apply(vips_autorot);
+    const bool has_profile = vips_image_get_typeof(image_.get(), VIPS_META_ICC_NAME) != 0;
+    // A viewer ignores a profile that it cannot use.
+    if (has_profile)
+      attempt(vips_icc_transform, "srgb", "embedded", TRUE, "intent", VIPS_INTENT_PERCEPTUAL, "depth", 8);
+    apply(vips_colourspace, VIPS_INTERPRETATION_sRGB);
+    if (vips_image_hasalpha(image_.get()) != 0) {
+      const std::unique_ptr<VipsArea, decltype(&vips_area_unref)> white(VIPS_AREA(vips_array_double_newv(1, 255.0)),
+                                                                        vips_area_unref);
+      apply(vips_flatten, "background", white.get());
+    }
+    if (const int side = std::max(image_->Xsize, image_->Ysize); side > kLargestPhotoSide) {
+      apply(vips_resize, static_cast<double>(kLargestPhotoSide) / side);
+    }
+    apply(vips_extract_band, 0, "n", 3);
+    apply(vips_cast, VIPS_FORMAT_UCHAR);
+
+    std::size_t count = 0;
+    const std::unique_ptr<void, decltype(&g_free)> pixels(vips_image_write_to_memory(image_.get(), &count), g_free);
+    if (!pixels) throw damaged();
+    const auto* first = static_cast<const std::uint8_t*>(pixels.get());
+    return {{image_->Xsize, image_->Ysize}, {first, first + count}};
+  }
+
+ private:
+  template <class Operation, class... Arguments>
+  bool attempt(Operation operation, Arguments... arguments) {
+    VipsImage* result = nullptr;
+    if (operation(image_.get(), &result, arguments..., nullptr) != 0) return false;
+    image_.reset(result);
+    return true;
+  }
+
+  template <class Operation, class... Arguments>
+  void apply(Operation operation, Arguments... arguments) {
+    if (!attempt(operation, arguments...)) throw damaged();
+  }
+
+  Error refusal(std::string_view problem, std::string remedy) const {
+    return Error({.code = ErrorCode::invalid_request,
+                  .field = "images",
+                  .cause = fmt::format("{} {}.", path_.string(), problem),
+                  .remedy = std::move(remedy)});
+  }
+
+  Error damaged() const { return refusal("is damaged or cut short", "Copy or export it again."); }
+
+  const std::filesystem::path& path_;
+  std::string bytes_;
+  Image image_;
+};
+
+void start_vips() {
+  static const bool started = [] {
+    g_log_set_handler(
+        "VIPS", G_LOG_LEVEL_WARNING, [](const char*, GLogLevelFlags, const char*, void*) {}, nullptr);
+    if (VIPS_INIT("kinevox") != 0) return false;
+    vips_cache_set_max(0);  // Its cache would keep pointers into a file's bytes after they have gone.
+    return true;
+  }();
+  if (!started) throw std::runtime_error(fmt::format("libvips could not start: {}", vips_error_buffer()));
+}
+
+}  // namespace
+
+Picture read_photo(const std::filesystem::path& path) {
+  start_vips();
+  return Reader(path).read();
+}
+
+}  // namespace kinevox

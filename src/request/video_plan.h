@@ -1,0 +1,37 @@
+// Where an LTX model's weights live, decided from sizes alone before anything is loaded.
+//
+// The parts run in turn and each gives its memory back, so the peak is that of the largest turn. The transformer's is
+// the only one with a choice: as many of its blocks stay on the device as fit, and the others are streamed.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "request/video.h"
+
+namespace kinevox {
+
+// Counts of weights, and the widths that decide the activations. The defaults are those of LTX-2.3 and LTX-2.5.
+struct VideoCosts {
+  int blocks = 48;
+  std::int64_t block = 386'900'000;
+  std::int64_t around_blocks = 430'000'000;  // The transformer's other layers, without the connectors.
+  std::int64_t text_layer = 230'000'000;
+  std::int64_t encoder = 319'000'000;
+  std::int64_t upscaler = 498'000'000;
+  std::int64_t decoder = 407'000'000;
+  std::int64_t sound = 182'000'000;
+  int width = 4096;  // Of the transformer. The activations of the other parts are taken to be in proportion.
+};
+
+struct VideoMemory {
+  Device device;
+  std::int64_t free_bytes = 0;        // On the device.
+  std::int64_t free_host_bytes = 0;   // For pinning, if the device is a GPU.
+  std::optional<std::int64_t> limit;  // The user's.
+};
+
+// `images` is how many the clip is conditioned on. What cannot fit is an invalid_request that names a size that would.
+VideoPlan plan_video(const VideoFormat& format, int images, const VideoCosts& costs, const VideoMemory& memory);
+
+}  // namespace kinevox
