@@ -17,6 +17,7 @@
 #include "cli/pull.h"
 #include "cli/rm.h"
 #include "cli/say.h"
+#include "cli/video.h"
 
 namespace kinevox {
 namespace {
@@ -118,13 +119,13 @@ int run(int argc, char** argv) {
   const bool json = wants_json({argv, argv + argc});
   exit_on_interrupt([json] { report(Error({.code = ErrorCode::cancelled, .cause = "Stopped."}), "", json); });
 
-  CLI::App app("Kinevox makes speech on this machine.\n", "kinevox");
+  CLI::App app("Kinevox makes video and speech on this machine.\n", "kinevox");
   try {
     app.get_formatter()->label("SUBCOMMAND", "VERB");
     app.set_help_flag("-h,--help", "Show this help");
     app.set_version_flag("--version", "kinevox " KINEVOX_VERSION, "Show the version");
     app.require_subcommand(0, 1);
-    for (const auto add : {add_say, add_pull, add_list, add_rm, add_doctor}) add(app);
+    for (const auto add : {add_say, add_video, add_pull, add_list, add_rm, add_doctor}) add(app);
     for (CLI::App* verb : app.get_subcommands({})) verb->group("Verbs");
     app.footer(kExamples);  // Last, or the verbs would inherit it.
 

@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
-#include <cmath>
-#include <cstdio>
 #include <memory>
 #include <nlohmann/json.hpp>
 
@@ -12,6 +10,7 @@
 #include "cli/console.h"
 #include "cli/progress.h"
 #include "cli/say_options.h"
+#include "cli/status.h"
 #include "jobs/speech_service.h"
 #include "jobs/worker.h"
 
@@ -28,32 +27,6 @@ constexpr const char* kExamples = R"(Examples:
   kinevox say "Once upon a time." --instruct "An old storyteller, slow and warm."
   echo "As it is made." | kinevox say -o - | ffplay -nodisp -autoexit -)";
 
-std::string format_seconds(double seconds) {
-  if (seconds < 60) return fmt::format("{:.1f} s", seconds);
-  const auto whole = static_cast<std::int64_t>(seconds);
-  return whole < 3600 ? fmt::format("{} min {} s", whole / 60, whole % 60)
-                      : fmt::format("{} h {} min", whole / 3600, whole / 60 % 60);
-}
-
-// A line that is redrawn on a terminal. A log gets one now and then, and none from a short run.
-class StatusLine {
- public:
-  void show(std::string_view text) {
-    if (terminal_) {
-      // With wrapping off, a line wider than the window is cut instead of scrolling.
-      std::fputs(fmt::format("\r\033[?7l{}\033[K\033[?7h", text).c_str(), stderr);
-    } else if (clock_.seconds() >= next_line_at_) {
-      print_note(text);
-      next_line_at_ = clock_.seconds() + 10;
-    }
-  }
-
- private:
-  bool terminal_ = can_redraw();
-  Stopwatch clock_;
-  double next_line_at_ = 2;
-};
-
 SpeechJobEvents show_speech(StatusLine& status) {
   const auto progress = [&](const SpeechProgress& now) {
     status.show(fmt::format("Speaking: {}% of the text, {} so far", static_cast<int>(now.fraction * 100),
@@ -61,12 +34,11 @@ SpeechJobEvents show_speech(StatusLine& status) {
   };
   return {.notice = print_note,
           .loading = [&](const std::string& model) { status.show("Loading " + model); },
-          .speech = {.progress = progress, .warning = [](const std::string& text) { print_note("Warning: " + text); }}};
+          .speech = {.progress = progress, .warning = print_warning}};
 }
 
 Json to_json(const SpeechRequest& request, const SpeechResult& result, const std::string& output, double total) {
   const auto or_null = [](const std::optional<std::string>& text) { return text ? Json(*text) : Json(); };
-  const auto to_millisecond = [](double seconds) { return std::round(seconds * 1000) / 1000; };
   return {{"output", output},
           {"format", to_string(request.format)},
           {"sample_rate", result.sample_rate},
@@ -102,7 +74,7 @@ void say(const SayOptions& options) {
   const SpeechResult result = service.speak(request, output.destination(), show_speech(status));
 
   const std::string path = output.commit();
-  if (result.truncated) print_note("Warning: The speech is truncated: --max-tokens ended it before the text did.");
+  if (result.truncated) print_warning("The speech is truncated: --max-tokens ended it before the text did.");
   print_note(fmt::format("Made {} of speech in {} ({} on {}, seed {}).", format_seconds(result.duration),
                          format_seconds(clock.seconds()), result.model, to_string(result.device), request.seed));
   if (options.json) {

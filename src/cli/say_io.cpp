@@ -11,17 +11,13 @@
 
 #include "base/files.h"
 #include "cli/console.h"
+#include "request/checks.h"
 #include "text/encoding.h"
 
 namespace kinevox {
 namespace {
 
 namespace fs = std::filesystem;
-
-Error refusal(const char* field, std::string cause, std::string remedy) {
-  return Error(
-      {.code = ErrorCode::invalid_request, .field = field, .cause = std::move(cause), .remedy = std::move(remedy)});
-}
 
 bool same_file(const fs::path& a, const fs::path& b) {
   std::error_code absent;

@@ -1,73 +1,10 @@
 #include "cli/say_options.h"
 
-#include <fmt/core.h>
-
-#include <CLI/CLI.hpp>
-#include <algorithm>
-#include <charconv>
-#include <type_traits>
-
 #include "cli/console.h"
-#include "text/encoding.h"
+#include "cli/flags.h"
 
 namespace kinevox {
 namespace {
-
-// CLI11's own conversion takes "010" for eight and "" for zero.
-template <class T>
-T parse_number(const std::string& text, const std::string& field) {
-  T value{};
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (error == std::errc{} && stop == end) return value;
-  const char* wanted = std::is_floating_point_v<T> ? "a number such as 0.9"
-                       : std::is_signed_v<T>       ? "a whole number such as 50"
-                                                   : "a whole number from 0 to 18446744073709551615";
-  throw Error({.code = ErrorCode::invalid_request,
-               .field = field,
-               .cause = fmt::format("'{}' is {}.", text,
-                                    error == std::errc::result_out_of_range ? "out of range" : "not understood"),
-               .remedy = fmt::format("Use {}.", wanted)});
-}
-
-// Declares the flags under one heading of the help.
-class Flags {
- public:
-  Flags(CLI::App& verb, const char* heading) : verb_(verb), heading_(heading) {}
-
-  void add(const std::string& flag, const char* value_name, const char* help,
-           const std::function<void(const std::string&)>& store) const {
-    verb_.add_option_function<std::string>(flag, store, help)->type_name(value_name)->group(heading_);
-  }
-
-  // Kept byte for byte, since it may be a path.
-  template <class T>
-  void name(const std::string& flag, const char* value_name, const char* help, T& target) const {
-    add(flag, value_name, help, [&target](const std::string& value) { target = value; });
-  }
-
-  void words(const std::string& flag, const char* value_name, const char* help,
-             std::optional<std::string>& target) const {
-    add(flag, value_name, help,
-        [&target, flag](const std::string& value) { target = decode_text(value, "The value", field_of(flag)); });
-  }
-
-  template <class T>
-  void number(const std::string& flag, const char* help, std::optional<T>& target) const {
-    add(flag, std::is_integral_v<T> ? "N" : "X", help,
-        [&target, flag](const std::string& value) { target = parse_number<T>(value, field_of(flag)); });
-  }
-
- private:
-  static std::string field_of(const std::string& flag) {
-    std::string field = flag.substr(2);
-    std::ranges::replace(field, '-', '_');
-    return field;
-  }
-
-  CLI::App& verb_;
-  const char* heading_;
-};
 
 void add_input_and_output(CLI::App& say, SayOptions& options) {
   SayFiles& files = options.files;

@@ -1,4 +1,4 @@
-// The flags of `say`. They turn words into a request's fields; the ranges are the request's own business.
+// The flags of `say`.
 #pragma once
 
 #include "cli/say_io.h"

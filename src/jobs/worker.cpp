@@ -60,19 +60,12 @@ Worker::Worker(const std::filesystem::path& program, std::pair<Channel, Channel>
     : channel_(std::move(ends.first)),
       process_(runnable(program), {std::to_string(ends.second.descriptor())}, ends.second.descriptor(), {kShortSpin}) {}
 
-SpeechResult Worker::speak(const SpeakOrder& order, int output, const SpeechEvents& events) {
-  return std::get<SpeechResult>(ask(order, output, events));
-}
-
-void Worker::check(const CheckOrder& order) { std::get<Accepted>(ask(order)); }
-
-WorkerSurvey Worker::survey() { return std::get<WorkerSurvey>(ask(SurveyOrder{})); }
-
-Reply Worker::ask(const Order& order, int file, const SpeechEvents& events) {
+template <class Progress, class Events>
+Reply Worker::ask(const Order& order, int file, const Events& events) {
   channel_.send(encode(order), file);  // If the worker is dead already, receiving finds that out too.
   while (const auto message = channel_.receive()) {
     Reply reply = decode_reply(message->bytes);
-    if (const auto* progress = std::get_if<SpeechProgress>(&reply)) {
+    if (const auto* progress = std::get_if<Progress>(&reply)) {
       events.progress(*progress);
     } else if (const auto* warning = std::get_if<Warning>(&reply)) {
       events.warning(warning->text);
@@ -84,5 +77,19 @@ Reply Worker::ask(const Order& order, int file, const SpeechEvents& events) {
   }
   throw death(process_.stop());
 }
+
+SpeechResult Worker::speak(const SpeakOrder& order, int output, const SpeechEvents& events) {
+  return std::get<SpeechResult>(ask(order, output, events));
+}
+
+void Worker::check(const CheckOrder& order) { std::get<Accepted>(ask(order)); }
+
+PlannedVideo Worker::plan(const PlanVideoOrder& order) { return std::get<PlannedVideo>(ask(order)); }
+
+VideoResult Worker::make_video(const VideoOrder& order, int output, const VideoEvents& events) {
+  return std::get<VideoResult>(ask<VideoProgress>(order, output, events));
+}
+
+WorkerSurvey Worker::survey() { return std::get<WorkerSurvey>(ask(SurveyOrder{})); }
 
 }  // namespace kinevox

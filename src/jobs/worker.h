@@ -22,12 +22,15 @@ class Worker {
 
   SpeechResult speak(const SpeakOrder& order, int output, const SpeechEvents& events);
   void check(const CheckOrder& order);
+  PlannedVideo plan(const PlanVideoOrder& order);
+  VideoResult make_video(const VideoOrder& order, int output, const VideoEvents& events);
   WorkerSurvey survey();
 
  private:
   Worker(const std::filesystem::path& program, std::pair<Channel, Channel> ends);
 
-  Reply ask(const Order& order, int file = -1, const SpeechEvents& events = {});
+  template <class Progress = SpeechProgress, class Events = SpeechEvents>
+  Reply ask(const Order& order, int file = -1, const Events& events = {});
 
   Channel channel_;
   ChildProcess process_;

@@ -84,7 +84,7 @@ class Reader {
 
   Error refusal(std::string_view problem, std::string remedy) const {
     return Error({.code = ErrorCode::invalid_request,
-                  .field = "images",
+                  .field = "image",
                   .cause = fmt::format("{} {}.", path_.string(), problem),
                   .remedy = std::move(remedy)});
   }

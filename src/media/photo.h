@@ -11,7 +11,7 @@ inline constexpr int kLargestPhotoSide = 8192;
 
 // A photo as a viewer shows it: upright, in 8-bit sRGB through its own colour profile, and on white where it is
 // transparent. It may be JPEG, PNG, WebP, HEIC, AVIF, TIFF, GIF, JPEG XL or BMP; of several frames, the first is taken.
-// One with a side over kLargestPhotoSide is scaled down to that. Anything else is an invalid_request for `images`.
+// One with a side over kLargestPhotoSide is scaled down to that. Anything else is an invalid_request for `image`.
 Picture read_photo(const std::filesystem::path& path);
 
 }  // namespace kinevox

@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "request/model.h"
 #include "request/speech.h"
+#include "request/video.h"
 
 namespace kinevox {
 
@@ -27,10 +28,23 @@ struct CheckOrder {
   std::vector<std::string> languages;  // The model's, by English name in lower case. Empty if they are unknown.
 };
 
+// Resolve the format and plan the memory. `model` may have no paths yet. The answer is a PlannedVideo.
+struct PlanVideoOrder {
+  VideoRequest request;
+  VideoModel model;
+};
+
+// Make the clip into the file that comes with this message. The answer is a VideoResult.
+struct VideoOrder {
+  VideoRequest request;
+  VideoModel model;
+  std::string output_name;  // For errors.
+};
+
 // The answer is a WorkerSurvey.
 struct SurveyOrder {};
 
-using Order = std::variant<SpeakOrder, CheckOrder, SurveyOrder>;
+using Order = std::variant<SpeakOrder, CheckOrder, PlanVideoOrder, VideoOrder, SurveyOrder>;
 
 struct Warning {
   std::string text;
@@ -56,7 +70,8 @@ struct WorkerSurvey {
   std::vector<std::string> problems;  // Each is a cause and its remedy.
 };
 
-using Reply = std::variant<SpeechProgress, Warning, SpeechResult, Accepted, WorkerSurvey, Error::Details>;
+using Reply = std::variant<SpeechProgress, VideoProgress, Warning, SpeechResult, Accepted, PlannedVideo, VideoResult,
+                           WorkerSurvey, Error::Details>;
 
 // As JSON. Every string survives, also one that is not UTF-8, as a path need not be.
 std::string encode(const Order& order);

@@ -35,7 +35,7 @@ struct ConditioningImage {
   bool operator==(const ConditioningImage&) const = default;
 };
 
-// An unset option is one that the user did not give. Errors name a field as it is spelled here.
+// An unset option is one that the user did not give. Errors name a field as it is spelled here, but `image`.
 struct VideoRequest {
   std::string prompt;  // UTF-8. Empty if `embeddings` stands in for it.
   std::optional<std::string> model;
@@ -154,7 +154,6 @@ struct VideoTimings {
 
 struct VideoResult {
   std::string model;
-  std::string engine;
   VideoFormat format;
   VideoPlan plan;
   bool sound = true;                   // False if the soundtrack failed, and the clip is silent.

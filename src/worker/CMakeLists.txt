@@ -1,2 +1,3 @@
 add_executable(kinevox-worker-torch check.cpp main.cpp speak.cpp survey.cpp)
-target_link_libraries(kinevox-worker-torch PRIVATE kinevox_pipelines kinevox_media kinevox_text kinevox_engine_torch)
+target_link_libraries(kinevox-worker-torch PRIVATE kinevox_pipelines kinevox_ltx_pipeline
+                      kinevox_media kinevox_text kinevox_engine_torch)

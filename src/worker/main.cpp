@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "base/channel.h"
+#include "pipelines/ltx/pipeline.h"
 #include "tensor/engine.h"
 #include "worker/orders.h"
 
@@ -16,11 +17,16 @@ namespace {
 Reply answer(const Channel& channel, const Channel::Message& message) {
   try {
     const Order order = decode_order(message.bytes);
+    const auto report = [&](const auto& progress) { channel.send(encode(progress)); };
+    const auto warn = [&](const std::string& text) { channel.send(encode(Warning{text})); };
     if (const auto* speech = std::get_if<SpeakOrder>(&order)) {
-      return speak(*speech, message.file.get(),
-                   {.progress = [&](const SpeechProgress& progress) { channel.send(encode(progress)); },
-                    .warning = [&](const std::string& text) { channel.send(encode(Warning{text})); }});
+      return speak(*speech, message.file.get(), {.progress = report, .warning = warn});
     }
+    if (const auto* video = std::get_if<VideoOrder>(&order)) {
+      return ltx::make_video(video->request, video->model, message.file.get(), video->output_name,
+                             {.progress = report, .warning = warn});
+    }
+    if (const auto* plan = std::get_if<PlanVideoOrder>(&order)) return ltx::plan_request(plan->request, plan->model);
     if (const auto* checks = std::get_if<CheckOrder>(&order)) {
       check(*checks);
       return Accepted{};

@@ -13,7 +13,7 @@
 #include "models/ltx/text/duration_head.h"
 #include "pipelines/ltx/files.h"
 #include "pipelines/ltx/prompt.h"
-#include "pipelines/refusals.h"
+#include "request/checks.h"
 #include "tensor/engine.h"
 #include "tensor/memory.h"
 #include "tensor/ops.h"
@@ -156,6 +156,8 @@ VideoResult make_video(const VideoRequest& request, const VideoModel& model, int
   const PartFiles files = open_part_files(model, device);
   const VideoCosts costs = measure_costs(files);
   PlannedVideo planned = plan(request, photos, costs, device);
+  if (!request.device && device == kHost && survey_gpus().driver_found)
+    events.warning("Running on the CPU. " + survey_gpus().obstacle);
   if (device != kHost) limit_memory(device, planned.plan.available_bytes);
 
   const auto [embeddings, encoded] = embed_prompt(request, model, files.transformer, events);
@@ -177,7 +179,6 @@ VideoResult make_video(const VideoRequest& request, const VideoModel& model, int
   ClipEncoder encoder(output, output_name, format,
                       request.metadata ? recipe(request, embeddings.prompt, model, format) : "");
   VideoResult result{.model = model.name,
-                     .engine = engine_info().name,
                      .format = format,
                      .plan = planned.plan,
                      .prompt_encoded = encoded,

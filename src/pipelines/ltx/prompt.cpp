@@ -9,7 +9,7 @@
 #include "models/ltx/transformer/sampler.h"
 #include "pipelines/ltx/embeddings_cache.h"
 #include "pipelines/ltx/files.h"
-#include "pipelines/refusals.h"
+#include "request/checks.h"
 #include "tensor/memory.h"
 #include "text/gemma_tokenizer.h"
 

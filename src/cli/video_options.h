@@ -1,0 +1,23 @@
+// The flags of `video`.
+#pragma once
+
+#include "request/speech.h"
+#include "request/video.h"
+
+namespace CLI {
+class App;
+}
+
+namespace kinevox {
+
+struct VideoOptions {
+  VideoRequest request{.seed = random_seed()};
+  std::optional<std::filesystem::path> output;
+  bool dry_run = false;
+  bool json = false;
+};
+
+// Parsing fills `options`, which must outlive `video`'s use.
+void add_video_options(CLI::App& video, VideoOptions& options);
+
+}  // namespace kinevox
