@@ -1,1 +1,5 @@
 kinevox_test(media SOURCES audio_decoder_test.cpp audio_encoder_test.cpp LIBRARIES kinevox_media)
+kinevox_test(picture SOURCES picture_test.cpp LIBRARIES kinevox_media kinevox_test_parity)
+
+pkg_check_modules(VIPS_CPP REQUIRED IMPORTED_TARGET vips-cpp)
+kinevox_test(photo SOURCES photo_test.cpp LIBRARIES kinevox_media PkgConfig::VIPS_CPP)

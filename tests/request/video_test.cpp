@@ -1,0 +1,127 @@
+#include "request/video.h"
+
+#include <gmock/gmock.h>
+
+#include <cmath>
+#include <cstdio>
+
+#include "request/video_plan.h"
+#include "request/video_words.h"
+#include "support/scratch.h"
+
+namespace kinevox {
+namespace {
+
+using testing::HasSubstr;
+
+constexpr std::int64_t kGiB = 1 << 30;
+constexpr Device kGpu{.kind = Device::Kind::cuda};
+constexpr VideoFormat k540p{896, 512, 121, {24, 1}};
+
+Size size_of(const VideoRequest& request, std::optional<Size> photo = std::nullopt) {
+  const VideoFormat format = resolve_format(request, photo);
+  return {format.width, format.height};
+}
+
+std::string refusal_of(VideoRequest request) {
+  request.prompt = "a fox";
+  return error_from(ErrorCode::invalid_request, [&] {
+    validate(request);
+    resolve_format(request, std::nullopt);
+  });
+}
+
+TEST(VideoFormat, FollowsTheResolutionTheAspectAndThePhoto) {
+  EXPECT_EQ(resolve_format({}, std::nullopt), k540p);
+  EXPECT_EQ(size_of({.aspect = Fraction{9, 16}}), (Size{512, 896}));
+  EXPECT_EQ(size_of({.resolution = 720}), (Size{1280, 704}));
+  EXPECT_EQ(size_of({.resolution = 1080}), (Size{1920, 1088}));
+  EXPECT_EQ(size_of({}, Size{1080, 1920}), (Size{512, 896}));
+  EXPECT_EQ(size_of({}, Size{4000, 3000}), (Size{768, 576}));
+  EXPECT_EQ(size_of({}, Size{500, 500}), (Size{704, 704}));
+  EXPECT_EQ(size_of({}, Size{9000, 10}), (Size{1280, 320}));
+  EXPECT_EQ(size_of({.aspect = Fraction{16, 9}}, Size{1080, 1920}), (Size{896, 512}));
+  EXPECT_EQ(size_of({.size = Size{128, 64}}, Size{1080, 1920}), (Size{128, 64}));
+}
+
+TEST(VideoFormat, PutsSecondsOnTheGridOfFrames) {
+  EXPECT_EQ(resolve_format({.seconds = 10}, {}).frames, 241);
+  EXPECT_EQ(resolve_format({.seconds = 0.1}, {}).frames, 9);
+  EXPECT_EQ(resolve_format({.seconds = 5, .fps = {30000, 1001}}, {}).frames, 153);
+  const VideoRequest predicted{.predict_seconds = true};
+  EXPECT_EQ(resolve_format(predicted, {}, 5.3).frames, 121);
+  EXPECT_EQ(resolve_format(predicted, {}, 0.2).frames, 25);
+  EXPECT_EQ(resolve_format(predicted, {}, 99).frames, 473);
+  EXPECT_EQ(resolve_format(predicted, {}).frames, 473);
+}
+
+TEST(VideoRequest, IsRefusedWithTheNearestValidValues) {
+  EXPECT_THAT(refusal_of({.size = Size{960, 540}}), HasSubstr("Use 960x512 or 960x576."));
+  EXPECT_THAT(refusal_of({.size = Size{10, 10}}), HasSubstr("Use 64x64."));
+  EXPECT_THAT(refusal_of({.frames = 120}), HasSubstr("Use 113 or 121."));
+  EXPECT_THAT(refusal_of({.resolution = 480}), HasSubstr("540p"));
+  EXPECT_THAT(refusal_of({.resolution = 720, .size = Size{64, 64}}), HasSubstr("one or the others"));
+  EXPECT_THAT(refusal_of({.seconds = 2, .frames = 9}), HasSubstr("Give one"));
+  EXPECT_THAT(refusal_of({.seconds = NAN}), HasSubstr("out of range"));
+  EXPECT_THAT(refusal_of({.images = {{"a.png", 121}}}), HasSubstr("from 0 to 120"));
+  EXPECT_THAT(refusal_of({.images = {{"a.png", 120}, {"b.png", -1}}}), HasSubstr("Two images"));
+  EXPECT_THAT(refusal_of({.images = {{"a.png", 0, 1.5}}}), HasSubstr("strength"));
+}
+
+TEST(VideoWords, AreReadAsPeopleWriteThem) {
+  EXPECT_EQ(parse_fps("29.97"), (Fraction{30000, 1001}));
+  EXPECT_EQ(parse_fps("24000/1001"), (Fraction{24000, 1001}));
+  EXPECT_EQ(parse_fps("12.5"), (Fraction{25, 2}));
+  EXPECT_EQ(parse_aspect("2.39:1"), (Fraction{239, 100}));
+  EXPECT_EQ(parse_memory_limit("12GiB"), 12 * kGiB);
+  EXPECT_EQ(parse_memory_limit("12"), 12 * kGiB);
+  EXPECT_EQ(parse_memory_limit("1.5 GB"), 1'500'000'000);
+  EXPECT_EQ(parse_image("a@b.png@last:0.5"), (ConditioningImage{"a@b.png", -1, 0.5}));
+  EXPECT_EQ(parse_image("icon@2x.png"), (ConditioningImage{"icon@2x.png", 0, 1}));
+  for (const char* text : {"", "0", "24/0", "nan", "1e99", "24fps"}) {
+    EXPECT_THAT(error_from(ErrorCode::invalid_request, [&] { parse_fps(text); }), HasSubstr("30000/1001"));
+  }
+}
+
+VideoPlan plan_on_gpu(const VideoFormat& format, std::int64_t free, std::int64_t host,
+                      std::optional<std::int64_t> limit = {}) {
+  return plan_video(format, 0, {}, {kGpu, free * kGiB, host * kGiB, limit});
+}
+
+TEST(VideoPlan, KeepsAsManyBlocksResidentAsFit) {
+  const VideoPlan large = plan_on_gpu(k540p, 78, 64);
+  EXPECT_EQ(large.resident_blocks, 48);
+  EXPECT_EQ(large.tile_size, 0);
+  EXPECT_FALSE(large.pinned);
+
+  const VideoPlan limited = plan_on_gpu(k540p, 78, 64, 12 * kGiB);
+  EXPECT_GT(limited.resident_blocks, 0);
+  EXPECT_LT(limited.resident_blocks, 16);
+  EXPECT_TRUE(limited.pinned);
+  EXPECT_LT(limited.peak_bytes, 12 * kGiB);
+  EXPECT_GT(limited.peak_bytes, 10 * kGiB);
+
+  EXPECT_FALSE(plan_on_gpu(k540p, 12, 16).pinned);
+}
+
+TEST(VideoPlan, TilesOnlyWhenWholeFramesDoNotFit) {
+  const VideoFormat large{1920, 1088, 9, {24, 1}};
+  EXPECT_EQ(plan_on_gpu(large, 8, 64).tile_size, 0);
+  EXPECT_GT(plan_on_gpu(large, 4, 64).tile_size, 0);
+}
+
+TEST(VideoPlan, RefusesWhatCannotFitWithASizeThatDoes) {
+  VideoFormat format{1920, 1088, 481, {24, 1}};
+  const std::string message = error_from(ErrorCode::invalid_request, [&] { plan_on_gpu(format, 6, 64); });
+  ASSERT_EQ(std::sscanf(message.c_str() + message.find("available."), "available. %dx%d with %d", &format.width,
+                        &format.height, &format.frames),
+            3)
+      << message;
+  EXPECT_LE(plan_on_gpu(format, 6, 64).peak_bytes, 6 * kGiB);
+  validate({.prompt = "a fox", .size = Size{format.width, format.height}, .frames = format.frames});
+  EXPECT_THAT(error_from(ErrorCode::invalid_request, [&] { plan_on_gpu(k540p, 1, 64); }),
+              HasSubstr("No size would fit"));
+}
+
+}  // namespace
+}  // namespace kinevox
