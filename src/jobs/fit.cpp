@@ -5,8 +5,8 @@
 #include <array>
 #include <utility>
 
-#include "base/error.h"
 #include "hub/wording.h"
+#include "request/checks.h"
 #include "text/script.h"
 
 namespace kinevox {
@@ -40,34 +40,31 @@ bool may_be_english(std::string_view language) {
   return name == "auto" || name == "english" || name == "en" || name == "eng";
 }
 
-[[noreturn]] void refuse(const char* field, std::string cause, std::string remedy) {
-  throw Error(
-      {.code = ErrorCode::invalid_request, .field = field, .cause = std::move(cause), .remedy = std::move(remedy)});
-}
-
 void check_piper(const SpeechRequest& request, std::string_view name) {
   if (const char* field = qwen3_tts_option(request)) {
-    refuse(field, fmt::format("{} is a Piper voice, and only Qwen3-TTS has this option.", name),
-           "Leave the option out, or name no voice or model so that one that has it is chosen.");
+    throw refusal(field, fmt::format("{} is a Piper voice, and only Qwen3-TTS has this option.", name),
+                  "Leave the option out, or name no voice or model so that one that has it is chosen.");
   }
   if (request.model && request.voice && request.model != request.voice) {
-    refuse("voice", fmt::format("The model {} is a voice in itself.", name), "Name either the model or the voice.");
+    throw refusal("voice", fmt::format("The model {} is a voice in itself.", name),
+                  "Name either the model or the voice.");
   }
 }
 
 void check_qwen3_tts(const SpeechRequest& request, ModelKind kind, std::string_view name) {
   if (request.ref_audio && kind.variant != base) {
-    refuse("ref_audio", fmt::format("{} cannot clone a voice.", name),
-           "Use a Base model, such as qwen3-tts-0.6b-base.");
+    throw refusal("ref_audio", fmt::format("{} cannot clone a voice.", name),
+                  "Use a Base model, such as qwen3-tts-0.6b-base.");
   }
   if (request.voice && kind.variant != custom_voice) {
-    refuse("voice", fmt::format("{} has no preset voices.", name),
-           is_piper_voice(*request.voice) ? "A Piper voice is a model in itself, so leave the model out."
-                                          : fmt::format("Use a CustomVoice model, such as {}.", kMainModel));
+    throw refusal("voice", fmt::format("{} has no preset voices.", name),
+                  is_piper_voice(*request.voice) ? "A Piper voice is a model in itself, so leave the model out."
+                                                 : fmt::format("Use a CustomVoice model, such as {}.", kMainModel));
   }
   if (request.instruct && (kind.variant == base || (kind.variant == custom_voice && kind.small))) {
-    refuse("instruct", fmt::format("{} does not follow instructions.", name),
-           "Use qwen3-tts-1.7b-customvoice to direct a preset voice, or qwen3-tts-1.7b-voicedesign to describe one.");
+    throw refusal(
+        "instruct", fmt::format("{} does not follow instructions.", name),
+        "Use qwen3-tts-1.7b-customvoice to direct a preset voice, or qwen3-tts-1.7b-voicedesign to describe one.");
   }
 }
 
@@ -76,8 +73,8 @@ void check_qwen3_tts(const SpeechRequest& request, ModelKind kind, std::string_v
 SpeechNeeds needs_of(const SpeechRequest& request) {
   const Script script = main_script(request.text);
   if (script == Script::other && !request.voice) {
-    refuse("text", "The text is in a script that neither the starter voice nor Qwen3-TTS reads.",
-           "Name a voice for its language from `kinevox list --voices`.");
+    throw refusal("text", "The text is in a script that neither the starter voice nor Qwen3-TTS reads.",
+                  "Name a voice for its language from `kinevox list --voices`.");
   }
   return {.voice = request.voice,
           .cloning = request.ref_audio.has_value(),
@@ -88,8 +85,8 @@ SpeechNeeds needs_of(const SpeechRequest& request) {
 
 void check_fit(const SpeechRequest& request, ModelKind kind, std::string_view name) {
   if (request.speaker && (kind.variant != piper || (!request.voice && !request.model))) {
-    refuse("speaker", "Only a Piper voice that holds several people has speakers to choose from.",
-           "Name such a voice too. A preset of Qwen3-TTS is a voice, not a speaker.");
+    throw refusal("speaker", "Only a Piper voice that holds several people has speakers to choose from.",
+                  "Name such a voice too. A preset of Qwen3-TTS is a voice, not a speaker.");
   }
   if (kind.variant == piper) {
     check_piper(request, name);
