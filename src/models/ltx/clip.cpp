@@ -52,7 +52,7 @@ std::variant<Tensor, Error> decode_sound(const Parts& parts, const Tensor& laten
     require_finite(latent, "the denoising of the sound");
     const Tensor mel = (*parts.audio_decoder())(latent);
     require_finite(mel, "the audio decoder");
-    const Tensor samples = (*parts.vocoder())(mel);
+    Tensor samples = (*parts.vocoder())(mel);
     require_finite(samples, "the vocoder");
     return samples;
   } catch (const std::exception& exception) {

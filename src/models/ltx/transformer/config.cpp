@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdio>
+#include <sstream>
 #include <string>
 #include <utility>
 
@@ -42,7 +42,7 @@ StreamConfig read_stream(const Weights& w, const Config& c, const std::string& p
       .channels = c[prefix + "out_channels"].size_or(outputs_of(w / (prefix + "proj_out"))),
       .width = extent_of(w, input, 0),
       .feed_forward_bias = c[prefix + "ff_bias"].value_or(w.has("transformer_blocks.0." + prefix + "ff.net.2.bias")),
-      .extents = extents.value_or(published_extents)};
+      .extents = extents.exists() ? extents.as<std::vector<int>>() : published_extents};
   if (stream.extents.size() != published_extents.size() || std::ranges::min(stream.extents) < 1) {
     throw extents.unfit(fmt::format("which is not a list of {} extents", published_extents.size()));
   }
@@ -54,8 +54,9 @@ StreamConfig read_stream(const Weights& w, const Config& c, const std::string& p
 
 bool is_at_least_2_5(const WeightSource& source, bool fallback) {
   std::pair<int, int> version;
-  const std::string text = source.metadata("model_version").value_or("");
-  if (std::sscanf(text.c_str(), "%4d.%4d", &version.first, &version.second) != 2) return fallback;
+  char dot = 0;
+  std::istringstream text(source.metadata("model_version").value_or(""));
+  if (!(text >> version.first >> dot >> version.second) || dot != '.') return fallback;
   return version >= std::pair(2, 5);
 }
 

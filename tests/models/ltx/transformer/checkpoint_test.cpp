@@ -1,4 +1,5 @@
 // The config and the loader against the published headers, which test_ltx_files.py pins, and against re-saved files.
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <map>
@@ -63,7 +64,7 @@ TEST(LtxTransformerCheckpoint, ASettingThatCannotBeFollowedIsRefusedByName) {
                                                                      {"attention_head_dim", "128"},
                                                                      {"positional_embedding_max_pos", "[20, 0, 1]"},
                                                                      {"norm_eps", "0"}}) {
-    file.new_metadata["config"] = R"({"transformer": {")" + key + "\": " + value + "}}";
+    file.new_metadata["config"] = fmt::format(R"({{"transformer": {{"{}": {}}}}})", key, value);
     EXPECT_THAT([&] { config_of(file); }, ThrowsMessage<Error>(HasSubstr("transformer." + key)));
   }
 }
