@@ -1,3 +1,3 @@
 from tools.checkout import run_suite
 
-run_suite("bench", ["startup", "piper", "cpu_kernels", "qwen3_tts", "cuda_frame"])
+run_suite("bench", ["startup", "piper", "cpu_kernels", "qwen3_tts", "cuda_frame", "video"])

@@ -2,3 +2,6 @@ add_executable(eval-decoder decoder.cpp)
 target_link_libraries(eval-decoder PRIVATE kinevox_nn kinevox_engine_torch)
 
 add_subdirectory(piper_driver)
+
+add_executable(eval-ltx ltx.cpp)
+target_link_libraries(eval-ltx PRIVATE kinevox_ltx kinevox_engine_torch)
