@@ -1,4 +1,4 @@
-"""Lightricks' `ltx_core`, driven as its distilled pipeline drives it. Its pipelines need media libraries; this does not."""
+"""Drives `ltx_core` as its distilled pipeline does, without the media libraries that the pipeline needs."""
 
 from collections.abc import Sequence
 from typing import Any

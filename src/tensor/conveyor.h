@@ -22,7 +22,8 @@ class Conveyor {
   explicit Conveyor(Device gpu);
   ~Conveyor();
 
-  // Copies host tensors into pinned memory as the next parcel, or returns false if the system will pin no more.
+  // Copies host tensors into pinned memory as the next parcel, or returns false if the system will pin no more. After
+  // a refusal it does with one slot fewer, which leaves the GPU room for the parcels that must come another way.
   [[nodiscard]] bool add(const std::vector<Tensor>& parcel);
 
   // Sends the first parcels on their way. Nothing is added after this.

@@ -46,6 +46,7 @@ struct Shipment {
 struct Conveyor::Impl {
   Device gpu;
   std::vector<Parcel> parcels;
+  std::size_t most_slots = kSlots;
   std::vector<at::Tensor> slots;
   std::deque<Shipment> shipments;  // The first is in use, or is the next to be.
   std::int64_t bytes_sent = 0;
@@ -62,7 +63,7 @@ struct Conveyor::Impl {
   void turn_to(int parcel) {
     if (!shipments.empty() && shipments.front().parcel == parcel) return;
     const std::int64_t largest = std::ranges::max(parcels, {}, &Parcel::bytes).bytes;
-    while (slots.size() < std::min<std::size_t>(kSlots, parcels.size())) {
+    while (slots.size() < std::min(most_slots, parcels.size())) {
       slots.push_back(at::empty({largest}, at::device(to_torch(gpu)).dtype(at::kByte)));
     }
     shipments.clear();
@@ -82,12 +83,16 @@ bool Conveyor::add(const std::vector<Tensor>& parcel) {
     packed.items.push_back({packed.bytes, unwrap(tensor).scalar_type(), tensor.shape()});
     packed.bytes += (static_cast<std::int64_t>(unwrap(tensor).nbytes()) + kAlignment - 1) / kAlignment * kAlignment;
   }
-  if (available_memory(kHost) < packed.bytes + kHostReserve) return false;
-  packed.pinned = cuda_module(impl_->gpu.index).pinned(packed.bytes, [&](void* memory) {
-    const at::Tensor bytes = at::from_blob(memory, {packed.bytes}, at::kByte);
-    for (std::size_t i = 0; i < parcel.size(); ++i) packed.items[i].inside(bytes).copy_(unwrap(parcel[i]));
-  });
-  if (!packed.pinned) return false;
+  if (available_memory(kHost) >= packed.bytes + kHostReserve) {
+    packed.pinned = cuda_module(impl_->gpu.index).pinned(packed.bytes, [&](void* memory) {
+      const at::Tensor bytes = at::from_blob(memory, {packed.bytes}, at::kByte);
+      for (std::size_t i = 0; i < parcel.size(); ++i) packed.items[i].inside(bytes).copy_(unwrap(parcel[i]));
+    });
+  }
+  if (!packed.pinned) {
+    impl_->most_slots = kSlots - 1;
+    return false;
+  }
   impl_->parcels.push_back(std::move(packed));
   return true;
 }

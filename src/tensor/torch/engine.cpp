@@ -122,7 +122,8 @@ Error as_engine_error(const std::exception& exception) {
   if (message.find("out of memory") != std::string::npos || message.find("ALLOC_FAILED") != std::string::npos) {
     return Error({.code = ErrorCode::out_of_memory,
                   .cause = "The GPU ran out of memory.",
-                  .remedy = "Close other programs that use it, quantise to 8 bits, or use the device cpu."});
+                  .remedy = "Close other programs that use it, quantise speech to 8 bits, make a smaller or shorter "
+                            "video, or use the device cpu."});
   }
   return as_error(std::runtime_error(message));
 }
