@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "base/error.h"
 #include "hub/choice.h"
 #include "hub/wording.h"
+#include "request/video_plan.h"
 
 namespace kinevox {
 namespace {
@@ -15,10 +17,27 @@ using State = ListedModel::State;
 constexpr std::int64_t kPiperOverhead = 400'000'000;
 constexpr std::int64_t kGpuOverhead = 1'500'000'000;
 
+// By the plan for a clip of the default size. The weights are streamed, so their size hardly matters.
+void place_video(ModelOutlook& outlook, const WorkerSurvey& worker, const Memory& host) {
+  const VideoFormat format = resolve_format({}, /*photo=*/std::nullopt);
+  const bool gpu = !worker.gpus.empty();
+  const VideoMemory memory{.device = gpu ? worker.gpus.front().device : kHost,
+                           .free_bytes = gpu ? worker.gpus.front().total_bytes : host.available_bytes,
+                           .free_host_bytes = host.available_bytes};
+  try {
+    outlook.memory_bytes = plan_video(format, /*images=*/0, VideoCosts(), memory).peak_bytes;
+    outlook.device = memory.device;
+  } catch (const Error&) {
+    outlook.obstacle =
+        fmt::format("too little memory on {} for {}x{}", to_string(memory.device), format.width, format.height);
+  }
+}
+
 ModelOutlook outlook_for(const ListedModel& model, const MachineFacts& facts) {
   const bool piper = model.kind.variant == ModelKind::Variant::piper;
+  const bool video = model.kind.variant == ModelKind::Variant::video;
   const std::int64_t file_bytes = model.download_bytes > 0 ? model.download_bytes : model.disk_bytes;
-  ModelOutlook outlook{.model = model, .memory_bytes = file_bytes + (piper ? kPiperOverhead : 0)};
+  ModelOutlook outlook{.model = model, .memory_bytes = video ? 0 : file_bytes + (piper ? kPiperOverhead : 0)};
   const std::int64_t to_download = model.state == State::ready ? 0 : model.download_bytes - model.disk_bytes;
 
   if (!facts.worker) {
@@ -27,6 +46,8 @@ ModelOutlook outlook_for(const ListedModel& model, const MachineFacts& facts) {
     outlook.obstacle = "espeak-ng does not work";
   } else if (to_download > facts.free_disk_bytes) {
     outlook.obstacle = fmt::format("needs {} of free disk", format_bytes(to_download));
+  } else if (video) {
+    place_video(outlook, *facts.worker, facts.memory);
   } else if (const auto& gpus = facts.worker->gpus;
              !piper && !gpus.empty() && gpus.front().total_bytes >= file_bytes + kGpuOverhead) {
     outlook.device = gpus.front().device;
@@ -58,6 +79,9 @@ std::vector<std::string> advise(const MachineFacts& facts, const Diagnosis& diag
     } else if (is_upgrade) {
       advice.push_back(fmt::format("Run `kinevox pull {}` ({}) for the better model.", model.name,
                                    format_bytes(model.download_bytes)));
+    } else if (model.state == State::ready && model.kind.variant == ModelKind::Variant::video && !device) {
+      advice.push_back(
+          fmt::format("Run `kinevox video PROMPT --model {} --dry-run` to learn what size would fit.", model.name));
     } else if (model.state == State::ready && outgrows_gpu) {
       advice.push_back(
           fmt::format("The GPU has too little memory for {}: add `--quantize 8` or `--device cpu`.", model.name));

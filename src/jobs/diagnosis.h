@@ -23,7 +23,7 @@ struct MachineFacts {
 struct ModelOutlook {
   ListedModel model;
   std::optional<Device> device;   // Where it will run. Nothing if it will not.
-  std::int64_t memory_bytes = 0;  // An estimate, for that device or else the CPU.
+  std::int64_t memory_bytes = 0;  // An estimate, for that device or else the CPU. 0 for video that will not run.
   std::string obstacle;           // Why not, in a few words.
 };
 

@@ -105,6 +105,7 @@ def test_the_gated_model_needs_a_token(client):
     def gate(request, reply):
         if request.server == "hub" and request.headers.get("Authorization") != "Bearer granted":
             return Reply(401, {"X-Error-Code": "GatedRepo"})
+        return reply
 
     client.hub.tamper = gate
     assert f"{LTX_2_5} is gated" in client.error("pull", "ltx-2.5")

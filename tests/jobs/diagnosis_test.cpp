@@ -63,6 +63,27 @@ TEST(Diagnosis, AGpuTakesQwen3TtsIfItHasRoom) {
   EXPECT_THAT(diagnose(facts).advice, ElementsAre(HasSubstr("--device cpu")));
 }
 
+TEST(Diagnosis, AVideoModelNeedsDiskForItsFilesButNotMemory) {
+  MachineFacts facts = roomy_machine(State::ready);
+  facts.models.push_back({.name = "ltx-2.3", .kind = {ModelKind::Variant::video}, .download_bytes = 71 * kGigabyte});
+  const auto outlook = [&] { return diagnose(facts).models.at(2); };
+  EXPECT_EQ(outlook().device, kHost);
+  EXPECT_THAT(diagnose(facts).advice, ElementsAre());
+
+  facts.worker = WorkerSurvey{.gpus = {{.device = kGpu, .total_bytes = 12 * kGigabyte}}, .phonemes = true};
+  EXPECT_EQ(outlook().device, kGpu);
+  EXPECT_THAT(outlook().memory_bytes, testing::AllOf(testing::Gt(kGigabyte), testing::Le(12 * kGigabyte)));
+
+  facts.free_disk_bytes = 50 * kGigabyte;
+  EXPECT_THAT(outlook().obstacle, HasSubstr("71.0 GB of free disk"));
+
+  facts.models.at(2).state = State::ready;
+  facts.worker->gpus.front().total_bytes = kGigabyte;
+  EXPECT_EQ(outlook().obstacle, "too little memory on " + to_string(kGpu) + " for 896x512");
+  EXPECT_THAT(diagnose(facts).advice, Contains(HasSubstr("--model ltx-2.3 --dry-run")));
+  EXPECT_TRUE(diagnose(facts).can_speak);
+}
+
 TEST(Diagnosis, ABrokenInstallationComesFirst) {
   MachineFacts facts = roomy_machine(State::absent);
   facts.worker = WorkerSurvey{.phonemes = false, .problems = {"Install espeak-ng."}};
