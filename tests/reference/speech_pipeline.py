@@ -11,7 +11,7 @@ from safetensors.torch import save_file
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "pipelines"
 STEP = 61  # Only every so many samples are kept.
 
-SENTENCES = "Dr. Lee paid $25.  Was it enough?\nYes!\n\n你好。 " + "And so it went on. " * 14 + "The end."
+SENTENCES = "Dr. Lee paid $25. Was it enough? Yes!\n\n你好。 " + "And so it went on. " * 14 + "The end."
 PARAGRAPHS = [" ".join([sentence] * 12) for sentence in ("The rain fell on the roof.", "Then the sun shone on us.")]
 PAUSE = torch.zeros(6 * FRAME)
 
