@@ -9,6 +9,7 @@
 #include <type_traits>
 
 #include "base/error.h"
+#include "request/placement.h"
 #include "text/encoding.h"
 
 namespace kinevox {
@@ -56,6 +57,17 @@ class Flags {
   void number(const std::string& flag, const char* help, std::optional<T>& target) const {
     add(flag, std::is_integral_v<T> ? "N" : "X", help,
         [&target, flag](const std::string& value) { target = parse_number<T>(value, field_of(flag)); });
+  }
+
+  void seed(std::uint64_t& target) const {
+    add("--seed", "N", "Repeats an earlier output [random]",
+        [&target](const std::string& value) { target = parse_number<std::uint64_t>(value, "seed"); });
+  }
+
+  void device_and_engine(std::optional<Device>& device, std::string& engine) const {
+    add("--device", "NAME", "auto, cpu, cuda or cuda:N [auto]",
+        [&device](const std::string& value) { device = parse_device(value); });
+    name("--engine", "NAME", "The tensor engine [torch]", engine);
   }
 
  private:

@@ -34,8 +34,7 @@ void add_voice(CLI::App& say, SpeechRequest& request) {
 
 void add_sampling(CLI::App& say, SpeechRequest& request) {
   const Flags flags(say, "Sampling (defaults are the model's; Piper takes only the first two)");
-  flags.add("--seed", "N", "Repeats an earlier output [random]",
-            [&](const std::string& value) { request.seed = parse_number<std::uint64_t>(value, "seed"); });
+  flags.seed(request.seed);
   flags.number("--temperature", "How much the speech varies; 0 is not at all", request.sampling.temperature);
   flags.number("--top-k", "Draw from the N likeliest tokens; 0 is all", request.sampling.top_k);
   flags.number("--top-p", "Draw from the likeliest tokens that sum to X", request.sampling.top_p);
@@ -48,11 +47,9 @@ void add_sampling(CLI::App& say, SpeechRequest& request) {
 
 void add_hardware(CLI::App& say, SpeechRequest& request) {
   const Flags flags(say, "Hardware");
-  flags.add("--device", "NAME", "auto, cpu, cuda or cuda:N [auto]",
-            [&](const std::string& name) { request.device = parse_device(name); });
+  flags.device_and_engine(request.device, request.engine);
   flags.add("--quantize", "BITS", "8, 4 or none [8 on a CPU, none on a GPU]",
             [&](const std::string& name) { request.quantize = parse_quantization(name); });
-  flags.name("--engine", "NAME", "The tensor engine [torch]", request.engine);
 }
 
 }  // namespace

@@ -24,8 +24,7 @@ void add_input_and_output(CLI::App& video, VideoOptions& options) {
       ->type_name("FILE[@FRAME[:STRENGTH]]")
       ->allow_extra_args(false);
   flags.name("--model", "NAME", "ltx-2.3, ltx-2.5 or a folder [ltx-2.3]", request.model);
-  flags.add("--seed", "N", "Repeats an earlier output [random]",
-            [&](const std::string& value) { request.seed = parse_number<std::uint64_t>(value, "seed"); });
+  flags.seed(request.seed);
   flags.name("--embeddings", "FILE", "Use saved embeddings, and no text encoder", request.embeddings);
   flags.name("--save-embeddings", "FILE", "Also save the prompt's embeddings", request.save_embeddings);
   video
@@ -56,11 +55,9 @@ void add_format(CLI::App& video, VideoRequest& request) {
 
 void add_hardware(CLI::App& video, VideoRequest& request) {
   const Flags flags(video, "Hardware");
-  flags.add("--device", "NAME", "auto, cpu, cuda or cuda:N [auto]",
-            [&](const std::string& name) { request.device = parse_device(name); });
+  flags.device_and_engine(request.device, request.engine);
   flags.add("--memory-limit", "SIZE", "The most to use on that device, such as 12GiB [what is free]",
             [&](const std::string& value) { request.memory_limit = parse_memory_limit(value); });
-  flags.name("--engine", "NAME", "The tensor engine [torch]", request.engine);
 }
 
 }  // namespace

@@ -50,10 +50,11 @@ class Turns {
   double others(int tile) const {
     const double prompt = 4.0 * costs_.text_layer + kTextTokens * 3 * 188'160 * scaled_value_;
     const double photos = images_ > 0 ? costs_.encoder * value_ + pixels_ * 64 * scaled_value_ : 0;
-    const double sound = 4.0 * costs_.sound + 30e6 * format_.frames / format_.fps.value() * scaled_value_ / value_;
+    const double sound = 4.0 * costs_.sound + 50e6 * format_.frames / format_.fps.value() * scaled_value_ / value_;
     const double at_once = tile == 0 ? pixels_ : 1.0 * std::min(tile, format_.width) * std::min(tile, format_.height);
     const double blending = tile == 0 ? 0 : 6 * pixels_ * std::min(format_.frames, kTileFrames) * value_;
-    return std::max({prompt, photos, sound, costs_.decoder * value_ + at_once * 900 * scaled_value_ + blending});
+    const double per_pixel = std::min(250 + 7.0 * format_.frames, 900.0);  // Its layers fill up over the first frames.
+    return std::max({prompt, photos, sound, costs_.decoder * value_ + at_once * per_pixel * scaled_value_ + blending});
   }
 
  private:

@@ -27,12 +27,13 @@ struct StoredType {
 };
 
 // A file may hold other types, as long as nothing asks for them.
-constexpr std::array<StoredType, 6> kTypes = {{{"F32", 4, DType::f32},
+constexpr std::array<StoredType, 7> kTypes = {{{"F32", 4, DType::f32},
                                                {"BF16", 2, DType::bf16},
                                                {"F16", 2, DType::f16},
                                                {"I32", 4, DType::i32},
                                                {"U32", 4, DType::u32},
-                                               {"U8", 1, DType::u8}}};
+                                               {"U8", 1, DType::u8},
+                                               {"I8", 1, DType::u8}}};  // Some re-saves hold a tokenizer's text so.
 
 const StoredType* find_type(std::string_view name) {
   const auto* found = std::ranges::find(kTypes, name, &StoredType::name);

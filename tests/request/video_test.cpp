@@ -105,9 +105,9 @@ TEST(VideoPlan, KeepsAsManyBlocksResidentAsFit) {
 }
 
 TEST(VideoPlan, TilesOnlyWhenWholeFramesDoNotFit) {
-  const VideoFormat large{1920, 1088, 9, {24, 1}};
-  EXPECT_EQ(plan_on_gpu(large, 8, 64).tile_size, 0);
-  EXPECT_GT(plan_on_gpu(large, 4, 64).tile_size, 0);
+  const VideoFormat large{3840, 2176, 9, {24, 1}};
+  EXPECT_EQ(plan_on_gpu(large, 12, 64).tile_size, 0);
+  EXPECT_GT(plan_on_gpu(large, 5, 64).tile_size, 0);
 }
 
 TEST(VideoPlan, RefusesWhatCannotFitWithASizeThatDoes) {

@@ -22,13 +22,13 @@ void require_match(const Config& value, int published, int models) {
 // sliding_window is not read: the reference implementation attends to the whole past, except under flash attention.
 CodecEncoderConfig parse_encoder(const Config& config) {
   require_plain_transformer(config, "gelu");
-  require_setting(config["sampling_rate"], kSampleRate);
-  require_setting(config["audio_channels"], 1);
-  require_setting(config["use_causal_conv"], true);
-  require_setting(config["pad_mode"], "constant");
-  require_setting(config["use_conv_shortcut"], false);
-  require_setting(config["num_residual_layers"], 1);
-  require_setting(config["num_semantic_quantizers"], 1);
+  config["sampling_rate"].require(kSampleRate);
+  config["audio_channels"].require(1);
+  config["use_causal_conv"].require(true);
+  config["pad_mode"].require<std::string>("constant");
+  config["use_conv_shortcut"].require(false);
+  config["num_residual_layers"].require(1);
+  config["num_semantic_quantizers"].require(1);
 
   CodecEncoderConfig c{.filters = config["num_filters"].size_or(64),
                        .strides = sizes_or(config["upsampling_ratios"], {8, 6, 5, 4}),
@@ -64,8 +64,8 @@ CodecDecoderConfig parse_decoder(const Config& config) {
 CodecConfig parse_codec_config(const Config& config, const ModelConfig& model) {
   if (!config["model_type"].exists()) throw config["model_type"].unfit("");
   require_12hz_tokenizer(config["model_type"]);
-  require_setting(config["input_sample_rate"], kSampleRate);
-  require_setting(config["output_sample_rate"], kSampleRate);
+  config["input_sample_rate"].require(kSampleRate);
+  config["output_sample_rate"].require(kSampleRate);
 
   const Config encoder = config["encoder_config"];
   const Config decoder = config["decoder_config"];

@@ -44,7 +44,7 @@ Variant parse_variant(const Config& type) {
 // The talker's mrope_section is not read: speech gives all three axes the same position, which is plain RoPE.
 DecoderConfig parse_qwen3(const Config& config) {
   require_plain_transformer(config, "silu");
-  require_setting(config["use_sliding_window"], false);
+  config["use_sliding_window"].require(false);
   DecoderConfig c = parse_decoder_config(config);
   c.attention.head_norms = true;
   return c;
@@ -121,8 +121,8 @@ void parse_speakers(const Config& talker, ModelConfig& c) {
 }
 
 SpeakerEncoderConfig parse_speaker_encoder(const Config& config, int talker_width) {
-  require_setting(config["sample_rate"], kSampleRate);
-  require_setting(config["mel_dim"], LogMel::kBands);
+  config["sample_rate"].require(kSampleRate);
+  config["mel_dim"].require(LogMel::kBands);
   SpeakerEncoderConfig c{.res2net_scale = config["enc_res2net_scale"].size_or(8),
                          .se_channels = config["enc_se_channels"].size_or(128),
                          .attention_channels = config["enc_attention_channels"].size_or(128),

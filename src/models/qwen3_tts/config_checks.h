@@ -8,11 +8,6 @@
 
 namespace kinevox::qwen3_tts {
 
-// A setting of which one value is implemented. Absent, it has that value.
-void require_setting(const Config& setting, bool supported);
-void require_setting(const Config& setting, int supported);
-void require_setting(const Config& setting, const char* supported);
-
 // A transformer with no biases, no scaling of positions, and this activation.
 void require_plain_transformer(const Config& config, const char* activation);
 

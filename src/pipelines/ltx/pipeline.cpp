@@ -14,6 +14,7 @@
 #include "pipelines/ltx/files.h"
 #include "pipelines/ltx/prompt.h"
 #include "request/checks.h"
+#include "request/video_words.h"
 #include "tensor/engine.h"
 #include "tensor/memory.h"
 #include "tensor/ops.h"
@@ -79,12 +80,11 @@ std::string recipe(const VideoRequest& request, const std::string& prompt, const
   for (const ConditioningImage& image : request.images) {
     images.push_back({{"file", image.path.filename().string()}, {"frame", image.frame}, {"strength", image.strength}});
   }
-  return nlohmann::ordered_json{
-      {"generator", "Kinevox"},  {"model", "ltx-" + version_name(model.version)},
-      {"prompt", prompt},        {"seed", request.seed},
-      {"width", format.width},   {"height", format.height},
-      {"frames", format.frames}, {"fps", fmt::format("{}/{}", format.fps.numerator, format.fps.denominator)},
-      {"images", images}}
+  return nlohmann::ordered_json{{"generator", "Kinevox"},  {"model", "ltx-" + version_name(model.version)},
+                                {"prompt", prompt},        {"seed", request.seed},
+                                {"width", format.width},   {"height", format.height},
+                                {"frames", format.frames}, {"fps", to_string(format.fps)},
+                                {"images", images}}
       .dump(/*indent=*/-1, ' ', /*ensure_ascii=*/false, nlohmann::json::error_handler_t::replace);
 }
 
