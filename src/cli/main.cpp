@@ -25,6 +25,7 @@ namespace {
 constexpr const char* kExamples = R"(Examples:
   kinevox say "Hello from Kinevox." -o hello.wav
   kinevox say --file chapter.txt -o chapter.mp3
+  kinevox video "a fox crossing a frozen lake" -o fox.mp4
   kinevox pull qwen3-tts
   kinevox say "In my own voice." --ref-audio me.m4a -o clone.wav
 
