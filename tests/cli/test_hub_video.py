@@ -1,4 +1,4 @@
-"""What `pull`, `list` and `rm` do with the video models, and with other programs' copies of their files."""
+"""What `pull`, `list`, `rm` and `video` do with the video models, and with other programs' copies of their files."""
 
 import json
 import struct
@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from driver import MODELS
 from hub_client import Client, files_in
 from mock_hub import MockHub, Reply
 
@@ -164,6 +165,24 @@ def test_rm_keeps_the_files_that_another_client_put_in_the_repository(client):
     client.run("pull", "ltx-2.3")
     client.run("rm", LTX_2_3)
     assert cached(client, LTX_2_3) == UNUSED
+
+
+def test_video_fetches_what_it_needs_and_gemma_only_for_a_prompt(client):
+    tiny = MODELS / "ltx-2.3"
+    client.hub.publish(LTX_2_3, {name: (tiny / name).read_bytes() for name in NEEDED[LTX_2_3]})
+    client.hub.publish(GEMMA, files_in(tiny / Path(GEMMA).name))
+    small = ("--size", "64x64", "--frames", "9", "--seed", "1")
+    client.run("video", "a fox", *small, "--model", tiny, "--save-embeddings", "fox.safetensors", "-o", "a.mp4")
+    client.run("video", "a fox", *small, "--dry-run")
+    assert client.hub.requests == []
+
+    notices = client.run("video", *small, "--embeddings", "fox.safetensors", "-o", "b.mp4").stderr
+    assert "needs a download of" in notices and "Community License" in notices and "Gemma" not in notices
+    assert {request.repository for request in client.hub.requests} == {LTX_2_3}
+
+    client.hub.requests.clear()
+    assert "Gemma Terms of Use" in client.run("video", "a fox", *small, "-o", "c.mp4").stderr
+    assert {request.repository for request in client.hub.requests} == {GEMMA}
 
 
 def test_say_refuses_a_video_model_before_any_request(client):
