@@ -74,7 +74,7 @@ Json measure_clip(Parts parts, const ClipJob& job) {
   make_clip(parts, job,
             {.progress = progress,
              .sound = [](const Tensor& samples) { to_floats(samples); },
-             .sound_failed = [](const Error& error) { throw error; },
+             .sound_failed = [](const Error& error) { throw std::runtime_error(error.what()); },
              .frames = [&](const Tensor& frames) { bytes += to_bytes(to_pixels(frames)).size(); }});
   Json report = log.finish();
   report["frames"] = bytes / kShape.height / kShape.width / 3;
