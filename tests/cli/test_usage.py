@@ -13,14 +13,15 @@ from driver import BASE, CUSTOM_VOICE, PIPER
 
 def test_help_names_every_verb_and_the_manual_every_flag(kinevox):
     overview = kinevox.run("--help").stdout.decode()
-    assert re.findall(r"^  (\w+) {2,}", overview, re.MULTILINE) == ["say", "pull", "list", "rm", "doctor"]
+    assert re.findall(r"^  (\w+) {2,}", overview, re.MULTILINE) == ["say", "video", "pull", "list", "rm", "doctor"]
     assert kinevox.run().stdout.decode() == kinevox.run("help").stdout.decode() == overview
     assert re.fullmatch(rb"kinevox \d+\.\d+\.\d+\n", kinevox.run("--version").stdout)
 
-    flags = set(re.findall(r"--[a-z-]+", kinevox.run("say", "--help").stdout.decode())) - {"--help"}
-    manual = (Path(__file__).parents[2] / "docs" / "speech.md").read_text()
-    assert "--ref-audio" in flags
-    assert flags <= set(re.findall(r"--[a-z-]+", manual))
+    for verb, page in (("say", "speech.md"), ("video", "video.md")):
+        flags = set(re.findall(r"--[a-z-]+", kinevox.run(verb, "--help").stdout.decode())) - {"--help"}
+        manual = (Path(__file__).parents[2] / "docs" / page).read_text()
+        assert "--seed" in flags
+        assert flags <= set(re.findall(r"--[a-z-]+", manual))
 
 
 def test_the_command_loads_no_heavy_library(kinevox):
