@@ -17,7 +17,7 @@ constexpr const char* kReinstall = "Build or install Kinevox again.";
 // Their library reads this before the worker's main can set it.
 constexpr const char* kShortSpin = "GOMP_SPINCOUNT=2000";
 
-const std::filesystem::path& runnable(const std::filesystem::path& program) {
+std::filesystem::path runnable(const std::filesystem::path& program) {
   if (::access(program.c_str(), X_OK) == 0) return program;
   throw Error({.code = ErrorCode::unavailable,
                .cause = fmt::format("{}, which runs the models, is missing or cannot be run.", program.string()),

@@ -50,7 +50,7 @@ Reply answer(const Channel& channel, const Channel::Message& message) {
 }  // namespace kinevox
 
 int main(int argc, char** argv) {
-  const int descriptor = argc == 2 ? std::atoi(argv[1]) : 0;
+  const int descriptor = argc == 2 ? static_cast<int>(std::strtol(argv[1], nullptr, 10)) : 0;
   if (descriptor <= STDERR_FILENO) {
     std::fputs("This program runs models for `kinevox`, which starts it. See `kinevox --help`.\n", stderr);
     return 2;
