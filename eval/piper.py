@@ -1,7 +1,6 @@
 """Piper voices on their real weights: our samples against onnxruntime's, and how well Whisper hears the whole program
 beside the official package."""
 
-import subprocess
 import tempfile
 import wave
 from pathlib import Path
@@ -17,7 +16,7 @@ from transformers import WhisperForConditionalGeneration, WhisperProcessor
 
 from eval.piper_driver import Scales, our_voice
 from eval.piper_voices import STARTER, VOICES, download, ids_of
-from tools.checkout import program
+from tools.checkout import run_json
 
 SENTENCES = Path(__file__).with_name("piper_sentences.txt").read_text().splitlines()
 # Sentences of one word, of a usual length, and long enough to be decoded in pieces.
@@ -95,8 +94,7 @@ def is_heard_as_well(name: str) -> bool:
     with tempfile.TemporaryDirectory() as scratch:
         for number, sentence in enumerate(SENTENCES):
             our_file, their_file = Path(scratch, f"ours-{number}.wav"), Path(scratch, f"theirs-{number}.wav")
-            say = [program("kinevox"), "say", sentence, "--voice", voice, "--temperature", "0", "-o", our_file]
-            subprocess.run(list(map(str, say)), check=True, stdout=subprocess.DEVNULL)
+            run_json("kinevox", "say", sentence, "--voice", voice, "--temperature", 0, "-o", our_file, "--json")
             with wave.open(str(their_file), "wb") as sound:
                 official.synthesize_wav(sentence, sound, SynthesisConfig(noise_scale=0, noise_w_scale=0))
             ours.append(listener.hear(our_file))

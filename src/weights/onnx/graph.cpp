@@ -22,7 +22,7 @@ constexpr std::uint32_t bytes(std::uint32_t field) {
 constexpr std::uint32_t kIrVersion = 1, kGraph = 7;                                         // ModelProto
 constexpr std::uint32_t kNode = 1, kInitializer = 5;                                        // GraphProto
 constexpr std::uint32_t kInput = 1, kOutput = 2, kOpType = 4, kAttribute = 5;               // NodeProto
-constexpr std::uint32_t kAttributeName = 1, kInts = 8;                                      // AttributeProto
+constexpr std::uint32_t kAttributeName = 1, kTensor = 5, kInts = 8;                         // AttributeProto
 constexpr std::uint32_t kDims = 1, kDataType = 2, kName = 8, kRawData = 9, kLocation = 14;  // TensorProto
 
 std::string_view text(pbf_reader& message) {
@@ -43,6 +43,9 @@ void parse_attribute(pbf_reader message, Node& node) {
     switch (message.tag_and_type()) {
       case bytes(kAttributeName):
         name = text(message);
+        break;
+      case bytes(kTensor):
+        node.value = text(message);
         break;
       case number(kInts):
       case bytes(kInts):
@@ -109,6 +112,9 @@ void add_graph(pbf_reader message, std::span<const std::string_view> ops, Graph&
   while (message.next()) {
     if (message.tag_and_type() == bytes(kNode)) {
       const Node node = parse_node(message.get_message());
+      if (node.op == "Constant" && !node.value.empty()) {
+        graph.initializers.emplace(node.output, parse_initializer({node.value.data(), node.value.size()}).second);
+      }
       if (std::ranges::find(ops, node.op) != ops.end()) graph.nodes.push_back(node);
     } else if (message.tag_and_type() == bytes(kInitializer)) {
       graph.initializers.insert(parse_initializer(message.get_message()));

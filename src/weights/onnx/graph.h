@@ -26,11 +26,12 @@ struct Node {
   std::string_view output;                 // The first.
   std::int64_t stride = 1;                 // Of a convolution over one axis.
   std::int64_t dilation = 1;
+  std::string_view value;  // Of a Constant: its tensor, still encoded.
 };
 
 struct Graph {
-  std::unordered_map<std::string_view, Initializer> initializers;
-  std::vector<Node> nodes;  // Each comes after those whose outputs it takes.
+  std::unordered_map<std::string_view, Initializer> initializers;  // With the values of Constant nodes.
+  std::vector<Node> nodes;                                         // Each comes after those whose outputs it takes.
 };
 
 // Keeps only the nodes whose operator is among `ops`. `file` names the content in a bad_model error.

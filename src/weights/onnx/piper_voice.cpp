@@ -118,6 +118,7 @@ class PiperVoice final : public WeightSource {
     if (!is_parameter(named)) return;
     const std::string layer(named.substr(0, named.rfind('.')));
     bind(layer + ".weight", node.inputs[1]);
+    if (layer.find(".convs_1x1.") != std::string::npos && !is_parameter(node.inputs[1])) unfold_half(layer, node);
     for (const auto& [key, step] : {std::pair{"stride", node.stride}, std::pair{"dilation", node.dilation}}) {
       if (step < 1 || step > kMaxStep)
         throw bad_model_file(file_, fmt::format("gives {} a {} of {}", layer, key, step));
@@ -128,6 +129,17 @@ class PiperVoice final : public WeightSource {
   const onnx::Node* find_node(std::string_view op, const auto& matches) const {
     const auto found = std::ranges::find_if(graph_.nodes, [&](const auto& n) { return n.op == op && matches(n); });
     return found == graph_.nodes.end() ? nullptr : &*found;
+  }
+
+  // The GELU before this layer ends by multiplying by a constant ½, which onnxsim 0.8 moves into the layer's weight.
+  void unfold_half(const std::string& layer, const onnx::Node& convolution) {
+    const onnx::Node* gelu = find_node("Mul", [&](const auto& n) { return n.output == convolution.inputs[0]; });
+    if (gelu == nullptr || initializer(gelu->inputs[1]) != nullptr) return;
+    const auto halved = stored_.extract(layer + ".weight");
+    if (halved.empty()) return;
+    std::vector<float> values = to_floats(copy(*halved.mapped()));
+    for (float& value : values) value *= 2;
+    derived_[halved.key()] = {halved.mapped()->dims, std::move(values)};
   }
 
   // The graph computes (x − m) · exp(−logs). The exporter stores −logs, and a simplifier the whole exponential.

@@ -29,12 +29,18 @@ class OnnxFile {
 
   OnnxFile& tensor(const Stored& stored) {
     protozero::pbf_writer graph(graph_);
-    protozero::pbf_writer tensor(graph, 5);
-    add_ints(tensor, 1, stored.dims);
-    tensor.add_enum(2, stored.type);
-    tensor.add_string(8, stored.name);
-    tensor.add_bytes(9, reinterpret_cast<const char*>(stored.values.data()), stored.values.size() * sizeof(float));
-    if (stored.external) tensor.add_enum(14, 1);
+    add_tensor(graph, 5, stored);
+    return *this;
+  }
+
+  OnnxFile& constant(const std::string& output, const Shape& dims, const std::vector<float>& values) {
+    protozero::pbf_writer graph(graph_);
+    protozero::pbf_writer node(graph, 1);
+    node.add_string(2, output);
+    node.add_string(4, "Constant");
+    protozero::pbf_writer attribute(node, 5);
+    attribute.add_string(1, "value");
+    add_tensor(attribute, 5, {"", dims, values});
     return *this;
   }
 
@@ -64,6 +70,15 @@ class OnnxFile {
   }
 
  private:
+  void add_tensor(protozero::pbf_writer& message, int field, const Stored& stored) const {
+    protozero::pbf_writer tensor(message, field);
+    add_ints(tensor, 1, stored.dims);
+    tensor.add_enum(2, stored.type);
+    tensor.add_string(8, stored.name);
+    tensor.add_bytes(9, reinterpret_cast<const char*>(stored.values.data()), stored.values.size() * sizeof(float));
+    if (stored.external) tensor.add_enum(14, 1);
+  }
+
   void add_ints(protozero::pbf_writer& message, int field, const Shape& values) const {
     if (packed_) return message.add_packed_int64(field, values.begin(), values.end());
     for (const std::int64_t value : values) message.add_int64(field, value);
@@ -141,6 +156,19 @@ TEST(PiperReader, RecoversTheDurationScaleHoweverFarItWasFolded) {
 
   file = affine_flow().tensor({"scale", {2, 1}, {std::exp(-1.0F), std::exp(2.0F)}});
   EXPECT_THAT(read(file, "dp.flows.0.logs"), logs);
+}
+
+TEST(PiperReader, TakesTheHalfOfGeluOutOfAWeightOnlyIfItHasLeftTheGraph) {
+  const auto weight_after = [](const std::string& factor) {
+    OnnxFile file;
+    file.tensor({"dp.convs.convs_1x1.0.bias", {1}, {0}})
+        .constant("_v_1", {1, 2, 1}, {1, 3})
+        .constant("half", {}, {0.5});
+    file.node("Mul", {"x", factor}, "gelu").node("Conv", {"gelu", "_v_1", "dp.convs.convs_1x1.0.bias"}, "y");
+    return read(file, "dp.convs.convs_1x1.0.weight");
+  };
+  EXPECT_THAT(weight_after("half"), ElementsAre(1, 3));
+  EXPECT_THAT(weight_after("one_plus_erf"), ElementsAre(2, 6));
 }
 
 TEST(PiperReader, RefusesWhatIsNoVoice) {
