@@ -1,11 +1,13 @@
 // How fast the CPU kernels read weights, beside how fast this machine can read memory at all. Prints JSON.
 //
-// Both go through more memory than any cache holds, on all threads, in turns, and each keeps its best of the rounds.
+// Both go through more memory than any cache holds, on all threads, in turns. Each figure is a median, since the
+// bandwidth of a shared machine comes in bursts.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -17,7 +19,7 @@ namespace kinevox::cpu {
 namespace {
 
 constexpr std::size_t kBytes = 1 << 30;
-constexpr int kRounds = 9;
+constexpr int kRounds = 21;
 
 // The four products of a layer of Qwen3-TTS 0.6B, as {out, in}.
 constexpr std::array<std::array<int, 2>, 4> kLayer = {{{4096, 1024}, {1024, 2048}, {6144, 1024}, {1024, 3072}}};
@@ -28,6 +30,11 @@ double gigabytes_per_second(std::size_t bytes, const Work& work) {
   work();
   return static_cast<double>(bytes) / 1e9 /
          std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[values.size() / 2];
 }
 
 std::size_t size_of(const Panels& matrix) { return matrix.panel_bytes() * matrix.count(); }
@@ -68,25 +75,27 @@ void measure(int bits, std::vector<std::string>& rows) {
 
   std::vector<const Kernels*> all = supported_kernels();
   if (all.size() > 1) all.pop_back();  // The portable ones are for processors that have no others.
-  std::vector<double> rates(all.size());
-  double limit = 0;
+  std::vector<std::vector<double>> rates(all.size());
+  std::map<std::pair<int, int>, std::vector<double>> reads;
   std::vector<float> out(6144);
   for (int round = 0; round < kRounds; ++round) {
     for (const int streams : {1, 2, 4}) {
       for (const int ahead : {0, 2048}) {
-        limit = std::max(limit, gigabytes_per_second(bytes, [&] { read_lines(matrices, streams, ahead); }));
+        reads[{streams, ahead}].push_back(gigabytes_per_second(bytes, [&] { read_lines(matrices, streams, ahead); }));
       }
     }
     for (std::size_t i = 0; i < all.size(); ++i) {
       const Product product{.x = values.data(), .in_time = 1, .out = out.data(), .out_time = 1};
-      rates[i] = std::max(rates[i], gigabytes_per_second(bytes, [&] {
-                            for (const Panels& matrix : matrices) multiply(product, matrix, *all[i]);
-                          }));
+      rates[i].push_back(gigabytes_per_second(bytes, [&] {
+        for (const Panels& matrix : matrices) multiply(product, matrix, *all[i]);
+      }));
     }
   }
+  double limit = 0;
+  for (const auto& [way, measured] : reads) limit = std::max(limit, median(measured));
   for (std::size_t i = 0; i < all.size(); ++i) {
     rows.push_back(fmt::format(R"({{"kernels": "{}", "bits": {}, "threads": {}, "rate": {}, "limit": {}}})",
-                               all[i]->name, bits, thread_count(), rates[i], limit));
+                               all[i]->name, bits, thread_count(), median(rates[i]), limit));
   }
 }
 

@@ -22,7 +22,7 @@ class Tiles {
   static constexpr int kLanes = sizeof(Floats) / sizeof(float);
   static constexpr int kVectors = kPanel / kLanes;  // In a panel.
   static constexpr int kCacheLine = 64;
-  static constexpr int kReadAhead = 2048;  // Bytes. The hardware's own prefetcher does not keep memory busy enough.
+  static constexpr int kReadAhead = 2048;  // Bytes. Hardware prefetchers tend to stop at each 4 KiB boundary.
 
   template <class T>
   static T load(const void* from) {
@@ -103,7 +103,8 @@ class Tiles {
       Floats sums[Rows][kVectors] = {};
       for (const auto* end = x + b.in / kQuantizationGroup; x < end; ++x, w += kGroupBytes) {
 #pragma GCC unroll 32
-        for (int at = 0; at < kGroupBytes; at += kCacheLine) __builtin_prefetch(w + kReadAhead + at);
+        for (int at = 0; at < kGroupBytes; at += kCacheLine)
+          __builtin_prefetch(w + 2 * kReadAhead + at, /*rw=*/0, /*into L2*/ 2);
         Ints dots[Rows][kVectors] = {};
 #pragma GCC unroll 4
         for (int word = 0; word < kWords; ++word) {
