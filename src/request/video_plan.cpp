@@ -33,8 +33,8 @@ class Turns {
   // Libraries' workspaces on a GPU, and the program itself on the host.
   double floor() const { return (gpu_ ? 150 : 250) * kMiB; }
 
-  // Matrices stay in bf16 everywhere.
-  double block() const { return 2.0 * costs_.block; }
+  // Matrices stay in bf16 everywhere. A GPU's allocator rounds each up, by 3.3% in all as measured.
+  double block() const { return (gpu_ ? 2.07 : 2.0) * costs_.block; }
 
   // All but the transformer's blocks. The upscaler runs between its stages, while it is loaded.
   double denoising() const {

@@ -102,8 +102,8 @@ class Tiles {
       const ActivationGroup* x = static_cast<const ActivationGroup*>(b.x) + row * b.row_stride;
       Floats sums[Rows][kVectors] = {};
       for (const auto* end = x + b.in / kQuantizationGroup; x < end; ++x, w += kGroupBytes) {
-#pragma GCC unroll 32
-        for (int at = 0; at < kGroupBytes; at += kCacheLine)
+        // Two lines a group start the hardware's prefetcher on each page. Asking for every line only gets in its way.
+        for (int at = 0; at < 2 * kCacheLine; at += kCacheLine)
           __builtin_prefetch(w + 2 * kReadAhead + at, /*rw=*/0, /*into L2*/ 2);
         Ints dots[Rows][kVectors] = {};
 #pragma GCC unroll 4
