@@ -5,6 +5,9 @@
 
 namespace kinevox {
 
+// What a plan leaves to the rest of the machine, which cannot reclaim pinned memory or weights in use.
+inline constexpr std::int64_t kHostReserveBytes = std::int64_t{3} << 30;
+
 struct Memory {
   std::int64_t total_bytes = 0;
   std::int64_t available_bytes = 0;  // Without swapping. Cached files count as available.

@@ -10,7 +10,6 @@
 #include <deque>
 #include <memory>
 
-#include "base/environment.h"
 #include "base/stopwatch.h"
 #include "cli/console.h"
 #include "hub/wording.h"
@@ -96,7 +95,7 @@ class DownloadDisplay {
     std::fputs(fmt::format("\r{:.{}}\033[K", line, columns).c_str(), stderr);
   }
 
-  bool terminal_ = ::isatty(STDERR_FILENO) != 0 && environment_variable("TERM") != "dumb";
+  bool terminal_ = can_redraw();
   Stopwatch clock_;
   double started_ = 0;
   std::deque<Sample> samples_;  // Empty between downloads.

@@ -50,6 +50,11 @@ void check_outputs(const VideoOptions& options) {
                     "Choose another name.");
     }
     taken.push_back(*output);
+    try {
+      if (std::error_code absent; !fs::is_fifo(*output, absent)) const OutputFile trial(*output);
+    } catch (const Error& error) {
+      throw blame(field, error);
+    }
   }
 }
 
@@ -70,19 +75,14 @@ void dry_run(const VideoOptions& options, const VideoService& service) {
 void make(const VideoOptions& options, const VideoService& service) {
   const Stopwatch clock;
   const fs::path name = options.output.value_or("video.mp4");
-  std::optional<OutputFile> file;
-  try {
-    file.emplace(name, options.output ? OutputFile::IfTaken::replace : OutputFile::IfTaken::add_number);
-  } catch (const Error& error) {
-    throw blame("output", error);
-  }
+  OutputFile file(name, options.output ? OutputFile::IfTaken::replace : OutputFile::IfTaken::add_number);
 
   VideoStatus status;
   const VideoResult result = service.make(
-      options.request, file->descriptor(), name.string(),
+      options.request, file.descriptor(), name.string(),
       {.planned = [](const VideoOutline& outline) { print_note(describe(outline.planned.plan)); },
        .video = {.progress = [&](const VideoProgress& now) { status.show(now); }, .warning = print_warning}});
-  const std::string path = file->commit().string();
+  const std::string path = file.commit().string();
   print_note(fmt::format("Made {} in {} ({} on {}, seed {}).", describe(result.format), format_seconds(clock.seconds()),
                          result.model, to_string(result.plan.device), options.request.seed));
   if (!options.json) return print_result(path);

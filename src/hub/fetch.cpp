@@ -40,17 +40,7 @@ SpeechModel Fetch::model(const ModelName& name) {
 
 VideoModel Fetch::video(const std::string& name, const LocatedVideo& located) {
   using Source = LocatedPart::Source;
-  std::vector<std::string> lacking;
-  for (const auto& [part, source, path] : located.parts) {
-    if (source == Source::lacking) lacking.push_back(path.lexically_relative(fs::absolute(name)).string());
-  }
-  if (!lacking.empty()) {
-    throw Error({.code = ErrorCode::bad_model,
-                 .field = "model",
-                 .cause = fmt::format("{} lacks {}.", name, fmt::join(lacking, ", ")),
-                 .remedy = "Add what is missing, or give a name from `kinevox list`, which is downloaded."});
-  }
-
+  check_nothing_lacks(name, located);
   VideoModel model{.version = located.version, .name = name};
   std::vector<std::string> terms;
   for (const auto& [part, source, path] : located.parts) {

@@ -1,11 +1,12 @@
 #include "hub/video_files.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <cstring>
 
+#include "base/error.h"
 #include "base/files.h"
 #include "hub/part.h"
 
@@ -128,6 +129,19 @@ LocatedVideo locate_video(const HubSettings& settings, const HubEvents& events, 
     video.parts.push_back(named ? locate_in(fs::absolute(model.name), part) : locate_shared(settings, events, part));
   }
   return video;
+}
+
+void check_nothing_lacks(const std::string& name, const LocatedVideo& located) {
+  std::vector<std::string> lacking;
+  for (const auto& [part, source, path] : located.parts) {
+    if (source == Source::lacking) lacking.push_back(path.lexically_relative(fs::absolute(name)).string());
+  }
+  if (!lacking.empty()) {
+    throw Error({.code = ErrorCode::bad_model,
+                 .field = "model",
+                 .cause = fmt::format("{} lacks {}.", name, fmt::join(lacking, ", ")),
+                 .remedy = "Add what is missing, or give a name from `kinevox list`, which is downloaded."});
+  }
 }
 
 }  // namespace kinevox

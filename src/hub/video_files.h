@@ -43,4 +43,7 @@ struct LocatedVideo {
 LocatedVideo locate_video(const HubSettings& settings, const HubEvents& events, const ModelName& model,
                           bool text_encoder);
 
+// Names the files that the folder `name` lacks and that no download will bring, if there are any.
+void check_nothing_lacks(const std::string& name, const LocatedVideo& located);
+
 }  // namespace kinevox

@@ -12,7 +12,12 @@ void check(const VideoRequest& request) {
   validate(request);
   for (const ConditioningImage& image : request.images) {
     const std::string file = image.path.string();
-    if (::access(file.c_str(), R_OK) != 0) throw blame("image", io_error("read", file));
+    if (::access(file.c_str(), R_OK) != 0) {
+      Error::Details details = blame("image", io_error("read", file)).details();
+      if (file.find('@') != std::string::npos)
+        details.remedy += " A frame and a strength look like photo.jpg@last:0.8.";
+      throw Error(details);
+    }
     // It is read once for the plan and once for the clip.
     if (!std::filesystem::is_regular_file(file))
       throw refusal("image", file + " is not a file.", "Name a picture's file.");

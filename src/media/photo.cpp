@@ -20,6 +20,7 @@ using Image = std::unique_ptr<VipsImage, Unref>;
 
 // libvips would also take documents and scripts, such as SVG and PDF, which can refer to other files.
 bool is_photo(std::string_view bytes) {
+  if (bytes.empty()) return false;
   const char* loader = vips_foreign_find_load_buffer(bytes.data(), bytes.size());
   if (loader == nullptr) return false;
   constexpr std::array<std::string_view, 9> kKinds = {"Jpeg", "Png", "Spng",  "Webp", "Heif",
@@ -30,7 +31,8 @@ bool is_photo(std::string_view bytes) {
 
 class Reader {
  public:
-  explicit Reader(const std::filesystem::path& path) : path_(path), bytes_(read_file(path)) {
+  explicit Reader(const std::filesystem::path& path)
+      : path_(path), file_(path), bytes_(reinterpret_cast<const char*>(file_.bytes().data()), file_.bytes().size()) {
     if (!is_photo(bytes_)) {
       throw refusal("is not a picture that Kinevox can read",
                     "Save it as JPEG or PNG, or check that it is the right file.");
@@ -92,7 +94,8 @@ class Reader {
   Error damaged() const { return refusal("is damaged or cut short", "Copy or export it again."); }
 
   const std::filesystem::path& path_;
-  std::string bytes_;
+  MappedFile file_;  // Not read, since a film of many gigabytes is an easy mistake.
+  std::string_view bytes_;
   Image image_;
 };
 

@@ -69,8 +69,8 @@ void check_length(const VideoRequest& request) {
     throw refusal("frames", "The length is given both in frames and in seconds.", "Give one.");
   }
   if (request.frames) check_frames(*request.frames);
-  check_range("seconds", request.seconds, 0.1,
-              std::min(kLongestSeconds, std::floor(kMostFrames / request.fps.value())));
+  check_range("seconds", request.seconds, 0.1, std::min(kLongestSeconds, std::floor(kMostFrames / request.fps.value())),
+              " at this frame rate");
   if (request.frames && (*request.frames - 1) / request.fps.value() > kLongestSeconds) {
     throw refusal("frames",
                   fmt::format("At this rate, {} frames last over {} seconds.", *request.frames, kLongestSeconds),
@@ -99,7 +99,8 @@ int resolve_frames(const VideoRequest& request, std::optional<double> predicted_
   if (request.frames) return *request.frames;
   const double fps = request.fps.value();
   if (!request.predict_seconds) {
-    return 8 * std::max<int>(1, std::lround(request.seconds.value_or(5) * fps / 8)) + 1;
+    const auto nearest = static_cast<int>(std::lround(request.seconds.value_or(5) * fps / 8));
+    return 8 * std::clamp(nearest, 1, static_cast<int>(kLongestSeconds * fps / 8)) + 1;
   }
   // As the model's reference does it: down to the grid, but not below the shortest.
   const double seconds =

@@ -101,7 +101,7 @@ struct VideoPlan {
   Device device;
   int blocks = 0;                    // Of the transformer,
   int resident_blocks = 0;           // and those of them that stay on the device. The others are streamed,
-  bool pinned = false;               // from pinned host memory, or else from the file.
+  bool pinned = false;               // from pinned host memory as far as that goes, or else from the file.
   int tile_size = 0;                 // In pixels, if frames are decoded in tiles.
   std::int64_t available_bytes = 0;  // On the device, within the limit.
   std::int64_t peak_bytes = 0;       // On the device.

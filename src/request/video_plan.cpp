@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "base/memory.h"
 
 namespace kinevox {
 namespace {
@@ -13,7 +14,6 @@ namespace {
 constexpr double kMiB = 1 << 20;
 constexpr double kGiB = 1 << 30;
 constexpr double kCudaContext = 700 * kMiB;  // It counts against a limit, though no tensor holds it.
-constexpr double kHostReserve = 3 * kGiB;    // Left unpinned, for the rest of the machine.
 constexpr int kStreamingSlots = 3;           // The block in use, and two on their way.
 constexpr int kTextTokens = 1024;
 constexpr int kTileFrames = 80;
@@ -54,7 +54,11 @@ class Turns {
     const double at_once = tile == 0 ? pixels_ : 1.0 * std::min(tile, format_.width) * std::min(tile, format_.height);
     const double blending = tile == 0 ? 0 : 6 * pixels_ * std::min(format_.frames, kTileFrames) * value_;
     const double per_pixel = std::min(250 + 7.0 * format_.frames, 900.0);  // Its layers fill up over the first frames.
-    return std::max({prompt, photos, sound, costs_.decoder * value_ + at_once * per_pixel * scaled_value_ + blending});
+    // x264 takes about 18 bytes for each pixel of the photo that it is given, and the largest have 4096 a side.
+    const double recompressing =
+        gpu_ ? 0 : 3.0 * costs_.photo_pixels + 18 * std::min(1.0 * costs_.photo_pixels, 0x1p24);
+    return std::max({prompt, recompressing, photos, sound,
+                     costs_.decoder * value_ + at_once * per_pixel * scaled_value_ + blending});
   }
 
  private:
@@ -69,7 +73,7 @@ class Turns {
 
 double available_bytes(const VideoMemory& memory) {
   const auto free = static_cast<double>(memory.free_bytes);
-  if (!memory.limit) return free;
+  if (!memory.limit) return memory.device == kHost ? free - std::min(1.0 * kHostReserveBytes, free / 8) : free;
   return std::clamp(static_cast<double>(*memory.limit) - (memory.device == kHost ? 0 : kCudaContext), 0.0, free);
 }
 
@@ -87,9 +91,9 @@ VideoPlan best_plan(const VideoFormat& format, int images, const VideoCosts& cos
   const int fitting = static_cast<int>(std::clamp((room - turns.denoising()) / turns.block(), 0.0, 1.0 * costs.blocks));
   int slots = 0;
   if (fitting < costs.blocks) {
-    const double to_pin = (costs.blocks - fitting + kStreamingSlots) * turns.block();
-    plan.pinned =
-        memory.device != kHost && fitting >= kStreamingSlots && to_pin <= memory.free_host_bytes - kHostReserve;
+    const double to_pin = std::min((costs.blocks - fitting + kStreamingSlots) * turns.block(),
+                                   static_cast<double>(memory.free_host_bytes - kHostReserveBytes));
+    plan.pinned = memory.device != kHost && fitting >= kStreamingSlots && to_pin >= kStreamingSlots * turns.block();
     plan.pinned_bytes = plan.pinned ? std::llround(to_pin) : 0;
     // On the host, a block's mapped pages and its copy in the kernels' layout are held together for a moment.
     slots = plan.pinned ? kStreamingSlots : memory.device == kHost ? 2 : 1;
@@ -124,7 +128,7 @@ std::optional<VideoFormat> smaller_format(VideoFormat format, int images, const 
 VideoPlan plan_video(const VideoFormat& format, int images, const VideoCosts& costs, const VideoMemory& memory) {
   const VideoPlan plan = best_plan(format, images, costs, memory);
   if (fits(plan)) return plan;
-  const bool limited = plan.available_bytes < memory.free_bytes;
+  const bool limited = memory.limit && plan.available_bytes < memory.free_bytes;
   const char* more = limited ? "raise the memory limit" : "free some memory there";
   const std::optional<VideoFormat> smaller = smaller_format(format, images, costs, memory);
   throw Error({.code = ErrorCode::invalid_request,

@@ -22,6 +22,7 @@ struct VideoCosts {
   std::int64_t decoder = 407'000'000;
   std::int64_t sound = 182'000'000;
   int width = 4096;  // Of the transformer. The activations of the other parts are taken to be in proportion.
+  std::int64_t photo_pixels = 0;  // Of all the request's photos, which the host holds.
 };
 
 struct VideoMemory {

@@ -131,12 +131,21 @@ def test_only_ltx_2_5_chooses_a_length(kinevox):
         (("a fox", "--image", "absent.png"), "absent.png"),
         (("a fox", "--image", __file__), "not a picture"),
         (("a fox", "-o", "fox.gif"), ".mp4"),
+        (("a fox", "--dry-run", "--save-embeddings", "x"), "dry run"),
+        (("a fox", *SMALL, "--save-embeddings", "absent/x"), "absent/x"),
+        (("a fox", "--dry-run", "-o", "absent/x.mp4"), "absent/x.mp4"),
+        (("qz " * 2000, "--dry-run"), "the text encoder takes 1024"),
         (SMALL, "no prompt"),
         (("qz " * 2000, *SMALL), "the text encoder takes 1024"),
     ],
 )
 def test_a_bad_request_is_refused(kinevox, arguments, words):
     assert words in refusal(kinevox, *arguments)
+
+
+def test_a_dry_run_names_what_a_folder_lacks(kinevox):
+    model = shutil.copytree(LTX_2_3, kinevox.root / "model", ignore=shutil.ignore_patterns("*upscaler*"))
+    assert "upscaler" in video(kinevox, "a fox", "--dry-run", model=model, status=1)["error"]["message"]
 
 
 def test_a_bad_soundtrack_does_not_cost_the_picture(kinevox):

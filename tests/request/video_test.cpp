@@ -101,7 +101,8 @@ TEST(VideoPlan, KeepsAsManyBlocksResidentAsFit) {
   EXPECT_LT(limited.peak_bytes, 12 * kGiB);
   EXPECT_GT(limited.peak_bytes, 10 * kGiB);
 
-  EXPECT_FALSE(plan_on_gpu(k540p, 12, 16).pinned);
+  EXPECT_EQ(plan_on_gpu(k540p, 12, 16).pinned_bytes, 13 * kGiB);
+  EXPECT_FALSE(plan_on_gpu(k540p, 12, 4).pinned);
 }
 
 TEST(VideoPlan, TilesOnlyWhenWholeFramesDoNotFit) {

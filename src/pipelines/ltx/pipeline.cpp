@@ -35,15 +35,22 @@ std::vector<Picture> read_photos(const VideoRequest& request) {
   return photos;
 }
 
-PlannedVideo plan(const VideoRequest& request, const std::vector<Picture>& photos, const VideoCosts& costs,
-                  Device device, std::optional<double> predicted_seconds = std::nullopt) {
+PlannedVideo plan(const VideoRequest& request, const std::vector<Picture>& photos, VideoCosts costs, Device device,
+                  std::optional<double> predicted_seconds = std::nullopt) {
   const VideoFormat format =
       resolve_format(request, photos.empty() ? std::nullopt : std::optional(photos.front().size), predicted_seconds);
   const VideoMemory memory{.device = device,
                            .free_bytes = available_memory(device),
                            .free_host_bytes = available_memory(kHost),
                            .limit = request.memory_limit};
-  return {format, plan_video(format, static_cast<int>(photos.size()), costs, memory)};
+  for (const Picture& photo : photos) costs.photo_pixels += std::int64_t{photo.size.width} * photo.size.height;
+  try {
+    return {format, plan_video(format, static_cast<int>(photos.size()), costs, memory)};
+  } catch (const Error& error) {
+    if (!request.predict_seconds) throw;
+    throw refusal("seconds", "The model may choose a length of up to 20 seconds. " + error.details().cause,
+                  "Give a number of seconds. " + error.details().remedy);
+  }
 }
 
 void check_duration_head(const VideoRequest& request, const VideoModel& model) {
@@ -139,7 +146,7 @@ void render(const PartFiles& files, const ClipJob& job, ClipEncoder& encoder, co
 
 PlannedVideo plan_request(const VideoRequest& request, const VideoModel& model) {
   check_duration_head(request, model);
-  if (request.embeddings) supplied_embeddings(request, model);
+  check_prompt(request, model);
   const std::vector<Picture> photos = read_photos(request);
   const VideoCosts costs = model.transformer.empty() ? VideoCosts() : measure_costs(open_part_files(model, kHost));
   return plan(request, photos, costs, open_chosen_device(request));

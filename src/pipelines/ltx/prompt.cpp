@@ -34,8 +34,12 @@ std::string encoder_identity(const VideoModel& model, DType dtype) {
   return fmt::format("{:016x} {}", identity, dtype == DType::f32 ? "f32" : "bf16");
 }
 
-std::vector<int> tokenize(const std::string& prompt, const std::string& tokenizer_json, const fs::path& file) {
-  std::vector<int> ids = GemmaTokenizer(tokenizer_json, file.string()).encode(prompt);
+// `place` is Gemma 3's folder, or the one file that holds all of Gemma 4.
+std::vector<int> tokenize(const std::string& prompt, const fs::path& place) {
+  const bool packed = !fs::is_directory(place);
+  const fs::path file = packed ? place : place / "tokenizer.json";
+  const std::string json = packed ? gemma::packed_tokenizer(open_weights(file, kHost)) : read_file(file);
+  std::vector<int> ids = GemmaTokenizer(json, file.string()).encode(prompt);
   if (ids.size() <= kPromptTokens) return ids;
   throw refusal("prompt",
                 fmt::format("The prompt has {} tokens, and the text encoder takes {}.", ids.size(), kPromptTokens),
@@ -49,9 +53,7 @@ Both<Tensor> encode(const std::string& prompt, const VideoModel& model, const We
   const Weights gemma = open_weights(packed ? place : place / "model.safetensors", transformer.device());
   const gemma::EncoderConfig config =
       packed ? gemma::packed_config(gemma) : gemma::parse_config(Config::load(place / "config.json"));
-  const fs::path tokenizer = packed ? place : place / "tokenizer.json";
-  const std::vector<int> ids =
-      tokenize(prompt, packed ? gemma::packed_tokenizer(gemma) : read_file(tokenizer), tokenizer);
+  const std::vector<int> ids = tokenize(prompt, place);
 
   const PromptEncoder encoder({transformer, gemma, config}, {.resident = 0, .pinned = false});
   const Both<Tensor> text = encoder(ids, [&](int done, int total) {
@@ -61,8 +63,6 @@ Both<Tensor> encode(const std::string& prompt, const VideoModel& model, const We
   require_finite(text.audio, "the text encoder");
   return {to_device(cast(text.video, DType::f32), kHost), to_device(cast(text.audio, DType::f32), kHost)};
 }
-
-}  // namespace
 
 Embeddings supplied_embeddings(const VideoRequest& request, const VideoModel& model) {
   const std::string file = request.embeddings.value().string();
@@ -76,6 +76,16 @@ Embeddings supplied_embeddings(const VideoRequest& request, const VideoModel& mo
                   "Give the prompt or the embeddings, not both.");
   }
   return embeddings;
+}
+
+}  // namespace
+
+void check_prompt(const VideoRequest& request, const VideoModel& model) {
+  if (request.embeddings) {
+    supplied_embeddings(request, model);
+  } else if (!model.text_encoder.empty() && request.prompt.size() >= kPromptTokens) {  // No token is less than a byte.
+    tokenize(request.prompt, model.text_encoder);
+  }
 }
 
 PromptEmbeddings embed_prompt(const VideoRequest& request, const VideoModel& model, const Weights& transformer,

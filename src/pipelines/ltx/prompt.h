@@ -6,8 +6,8 @@
 
 namespace kinevox::ltx {
 
-// The file that the request supplies, checked against its prompt and the model's version.
-Embeddings supplied_embeddings(const VideoRequest& request, const VideoModel& model);
+// Refuses embeddings that do not suit the request, and a prompt that is too long if the tokenizer is on disk to say so.
+void check_prompt(const VideoRequest& request, const VideoModel& model);
 
 struct PromptEmbeddings {
   Embeddings embeddings;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "base/memory.h"
 #include "tensor/memory.h"
 #include "tensor/torch/bridge.h"
 #include "tensor/torch/cuda_module.h"
@@ -15,9 +16,6 @@ namespace {
 
 // That of the allocator, so that libraries choose the same kernels as for resident tensors.
 constexpr std::int64_t kAlignment = 512;
-
-// Pinned memory cannot be reclaimed, so this much is left for the rest of the machine.
-constexpr std::int64_t kHostReserve = std::int64_t{1} << 30;
 
 struct Item {
   std::int64_t offset;
@@ -83,7 +81,7 @@ bool Conveyor::add(const std::vector<Tensor>& parcel) {
     packed.items.push_back({packed.bytes, unwrap(tensor).scalar_type(), tensor.shape()});
     packed.bytes += (static_cast<std::int64_t>(unwrap(tensor).nbytes()) + kAlignment - 1) / kAlignment * kAlignment;
   }
-  if (available_memory(kHost) >= packed.bytes + kHostReserve) {
+  if (available_memory(kHost) >= packed.bytes + kHostReserveBytes) {
     packed.pinned = cuda_module(impl_->gpu.index).pinned(packed.bytes, [&](void* memory) {
       const at::Tensor bytes = at::from_blob(memory, {packed.bytes}, at::kByte);
       for (std::size_t i = 0; i < parcel.size(); ++i) packed.items[i].inside(bytes).copy_(unwrap(parcel[i]));
