@@ -1,4 +1,4 @@
-"""A frame of Qwen3-TTS 1.7B on an NVIDIA GPU, sampling included, beside the same frame in PyTorch under a CUDA graph."""
+"""A frame of Qwen3-TTS 1.7B on an NVIDIA GPU, sampling included, beside the same in PyTorch under a CUDA graph."""
 
 import statistics
 import time
