@@ -33,7 +33,7 @@ class Config {
   T as() const;
 
   template <class T>
-  T value_or(T fallback) const {
+  T value_or(const T& fallback) const {
     return exists() ? as<T>() : fallback;
   }
 

@@ -28,7 +28,7 @@ std::string format_bytes(std::int64_t bytes) {
   constexpr std::array kUnits = {"B", "kB", "MB", "GB", "TB", "PB", "EB"};
   auto value = static_cast<double>(bytes);
   std::size_t unit = 0;
-  for (; value >= 999.5; value /= 1000) ++unit;
+  for (; value >= 999.5; ++unit) value /= 1000;
   const int decimals = unit == 0 || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
   return fmt::format("{:.{}f} {}", value, decimals, kUnits.at(unit));
 }

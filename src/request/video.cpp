@@ -58,7 +58,7 @@ void check_picture(const VideoRequest& request) {
     throw refusal("resolution", fmt::format("There is no resolution {}p.", *request.resolution),
                   "Use 540p, 720p or 1080p, or give a size.");
   }
-  if (request.aspect && !(request.aspect->value() >= 0.25 && request.aspect->value() <= 4)) {
+  if (request.aspect && std::clamp(request.aspect->value(), 0.25, 4.0) != request.aspect->value()) {
     throw refusal("aspect", "The aspect is out of range.", "Use one from 1:4 to 4:1.");
   }
 }

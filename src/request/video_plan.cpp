@@ -39,7 +39,7 @@ class Turns {
   // All but the transformer's blocks. The upscaler runs between its stages, while it is loaded.
   double denoising() const {
     const double cells = pixels_ / (32 * 32);
-    const double latent = cells * ((format_.frames - 1) / 8 + 1);
+    const double latent = cells * ((format_.frames - 1) / 8.0 + 1);
     const double widths_per_token = gpu_ ? 11 : 15;
     const double stage = ((latent + images_ * cells) * widths_per_token + kTextTokens * 6) * costs_.width * value_;
     const double upscaling = costs_.upscaler * value_ + latent * 4096 * scaled_value_;

@@ -21,7 +21,7 @@ Regex::Regex(std::string_view pattern) {
 
 void Regex::for_each(std::string_view text, const std::function<void(const Match&)>& visit) const {
   IcuStatus status;
-  const icu::LocalUTextPointer input(utext_openUTF8(nullptr, text.data(), std::ssize(text), status));
+  const icu::LocalUTextPointer input(utext_openUTF8(nullptr, text.data(), text.size(), status));
   const std::unique_ptr<icu::RegexMatcher> matcher(compiled_->pattern->matcher(status));
   status.check();
   matcher->setStackLimit(0, status);  // A long run of one kind of character passes the default.

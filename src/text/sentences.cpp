@@ -108,7 +108,7 @@ std::vector<Passage> split_sentences(std::string_view text, std::size_t limit) {
       icu::BreakIterator::createSentenceInstance(icu::Locale::getRoot(), status));
   std::vector<Passage> passages;
   for (const std::string_view paragraph : unwrap_paragraphs(text)) {
-    const icu::LocalUTextPointer input(utext_openUTF8(nullptr, paragraph.data(), std::ssize(paragraph), status));
+    const icu::LocalUTextPointer input(utext_openUTF8(nullptr, paragraph.data(), paragraph.size(), status));
     status.check();
     breaks->setText(input.getAlias(), status);
     status.check();

@@ -62,7 +62,7 @@ class Weights {
 
  private:
   std::string full_name(std::string_view name) const;
-  Tensor read(std::string_view name, const Shape& shape) const;
+  Tensor read(std::string_view name, const Shape& expected) const;
   Quantized packed(std::int64_t out, std::int64_t in, int bits) const;
 
   std::shared_ptr<const WeightSource> source_;

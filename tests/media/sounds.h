@@ -37,13 +37,14 @@ inline double amplitude_at(double hertz, const std::vector<float>& samples, int 
 inline void ffmpeg(const ScratchFolder& folder, const std::string& arguments) {
   const std::string command =
       fmt::format("cd '{}' && ffmpeg -nostdin -v error -y {}", folder.path().string(), arguments);
+  // NOLINTNEXTLINE(bugprone-command-processor): the words are the tests' own.
   if (std::system(command.c_str()) != 0) throw std::runtime_error("failed: " + command);
 }
 
 template <class T>
 std::vector<T> values_in(std::string_view bytes) {
   std::vector<T> values(bytes.size() / sizeof(T));
-  std::memcpy(values.data(), bytes.data(), values.size() * sizeof(T));
+  bytes.copy(reinterpret_cast<char*>(values.data()), values.size() * sizeof(T));
   return values;
 }
 

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
-#include <cstdio>
+#include <sstream>
 
 #include "request/video_plan.h"
 #include "request/video_words.h"
@@ -114,10 +114,10 @@ TEST(VideoPlan, TilesOnlyWhenWholeFramesDoNotFit) {
 TEST(VideoPlan, RefusesWhatCannotFitWithASizeThatDoes) {
   VideoFormat format{1920, 1088, 481, {24, 1}};
   const std::string message = error_from(ErrorCode::invalid_request, [&] { plan_on_gpu(format, 6, 64); });
-  ASSERT_EQ(std::sscanf(message.c_str() + message.find("available."), "available. %dx%d with %d", &format.width,
-                        &format.height, &format.frames),
-            3)
-      << message;
+  std::istringstream advice(message.substr(message.find("available.")));  // "available. WxH with N frames"
+  std::string word;
+  char by = 0;
+  ASSERT_TRUE(advice >> word >> format.width >> by >> format.height >> word >> format.frames) << message;
   EXPECT_LE(plan_on_gpu(format, 6, 64).peak_bytes, 6 * kGiB);
   validate({.prompt = "a fox", .size = Size{format.width, format.height}, .frames = format.frames});
   EXPECT_THAT(error_from(ErrorCode::invalid_request, [&] { plan_on_gpu(k540p, 1, 64); }),

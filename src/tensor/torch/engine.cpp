@@ -106,6 +106,7 @@ void open_device(Device device) {
   const GpuSurvey& found = survey_gpus();
   if (std::ranges::find(found.gpus, device, &Gpu::device) != found.gpus.end()) return;
   std::vector<std::string> names;
+  names.reserve(found.gpus.size());
   for (const Gpu& gpu : found.gpus) names.push_back(to_string(gpu.device));
   throw Error({.code = ErrorCode::unavailable,
                .field = "device",

@@ -65,6 +65,7 @@ class PiperVoice final : public WeightSource {
 
   std::vector<std::string> names() const override {
     std::vector<std::string> names;
+    names.reserve(stored_.size());
     for (const auto& entry : stored_) names.push_back(entry.first);
     for (const auto& entry : derived_) names.push_back(entry.first);
     return names;

@@ -30,6 +30,7 @@ class Tiles {
     __builtin_memcpy(&value, from, sizeof(T));
     return value;
   }
+  static void read_ahead(const void* from, int bytes) { __builtin_prefetch(static_cast<const char*>(from) + bytes); }
   static Floats load_weights(const float* from) { return load<Floats>(from); }
   static Floats load_weights(const Bf16* from) { return Isa::widen(from); }
 
@@ -77,7 +78,7 @@ class Tiles {
 #pragma GCC unroll 16
           for (int v = 0; v < kWidth; ++v) {
             const Weight* from = w + v / kVectors * panel_stride + v % kVectors * kLanes;
-            if (v % kVectors == 0) __builtin_prefetch(from + kReadAhead / Panels / sizeof(Weight));
+            if (v % kVectors == 0) read_ahead(from, kReadAhead / Panels);
             weights[v] = load_weights(from);
           }
 #pragma GCC unroll 16
@@ -189,7 +190,7 @@ class Tiles {
       Floats sums = {};
       int i = 0;
       for (; i + kLanes <= width; i += kLanes) {
-        __builtin_prefetch(rows + i + kReadAhead / sizeof(float));
+        read_ahead(rows + i, kReadAhead);
         sums += load<Floats>(rows + i) * load<Floats>(vector + i);
       }
       float sum = 0;
@@ -205,7 +206,7 @@ class Tiles {
     for (int row = 0; row < count; ++row, rows += width) {
       int i = 0;
       for (; i + kLanes <= width; i += kLanes) {
-        __builtin_prefetch(rows + i + kReadAhead / sizeof(float));
+        read_ahead(rows + i, kReadAhead);
         const Floats sum = load<Floats>(out + i) + load<Floats>(rows + i) * weights[row];
         __builtin_memcpy(out + i, &sum, sizeof(sum));
       }
