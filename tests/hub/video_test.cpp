@@ -90,7 +90,11 @@ TEST_F(VideoHub, AFolderGivesEachFileItsRole) {
     fs::remove_all(std::exchange(model.text_encoder, {}));
     EXPECT_EQ(hub().find_video(model.name, false), model);
     EXPECT_EQ(hub().get_video(model.name, false), model);
-    EXPECT_EQ(hub().find_video(model.name, true), (VideoModel{.version = model.version, .name = model.name}));
+    if (model.version == LtxVersion::v2_3) {  // Its Gemma can be downloaded.
+      EXPECT_EQ(hub().find_video(model.name, true), (VideoModel{.version = model.version, .name = model.name}));
+    } else {
+      EXPECT_THAT(error_from(ErrorCode::bad_model, [&] { hub().find_video(model.name, true); }), HasSubstr("gemma4"));
+    }
   }
 }
 
