@@ -57,8 +57,10 @@ class Turns {
     // x264 takes about 18 bytes for each pixel of the photo that it is given, and the largest have 4096 a side.
     const double recompressing =
         gpu_ ? 0 : 3.0 * costs_.photo_pixels + 18 * std::min(1.0 * costs_.photo_pixels, 0x1p24);
+    // The finished frames on their way to the file, and those that x264 holds, as measured.
+    const double encoding = gpu_ ? 0 : pixels_ * std::min(200 + 14.0 * format_.frames, 850.0);
     return std::max({prompt, recompressing, photos, sound,
-                     costs_.decoder * value_ + at_once * per_pixel * scaled_value_ + blending});
+                     costs_.decoder * value_ + at_once * per_pixel * scaled_value_ + blending + encoding});
   }
 
  private:
