@@ -1,3 +1,5 @@
+include_directories(${PROJECT_SOURCE_DIR})  # For bench/driver.h.
+
 add_executable(bench-bandwidth bandwidth.cpp)
 target_link_libraries(bench-bandwidth PRIVATE kinevox_base kinevox_cpu_kernels)
 

@@ -9,6 +9,7 @@
 #include <chrono>
 #include <numeric>
 
+#include "bench/driver.h"
 #include "models/qwen3_tts/frame_generator.h"
 #include "tensor/engine.h"
 #include "weights/safetensors.h"
@@ -45,11 +46,4 @@ void run(const std::vector<std::string>& arguments) {
 }  // namespace
 }  // namespace kinevox::qwen3_tts
 
-int main(int argc, char** argv) {
-  try {
-    kinevox::qwen3_tts::run({argv + 1, argv + argc});
-  } catch (const std::exception& error) {
-    fmt::print(stderr, "{}\n", error.what());
-    return 1;
-  }
-}
+int main(int argc, char** argv) { return kinevox::run_driver(kinevox::qwen3_tts::run, argc, argv); }

@@ -9,6 +9,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/stopwatch.h"
+#include "bench/driver.h"
 #include "models/ltx/clip.h"
 #include "random_weights.h"
 #include "request/video_plan.h"
@@ -127,11 +128,4 @@ void run(const std::vector<std::string>& arguments) {
 }  // namespace
 }  // namespace kinevox::ltx
 
-int main(int argc, char** argv) {
-  try {
-    kinevox::ltx::run({argv + 1, argv + argc});
-  } catch (const std::exception& error) {
-    fmt::print(stderr, "{}\n", error.what());
-    return 1;
-  }
-}
+int main(int argc, char** argv) { return kinevox::run_driver(kinevox::ltx::run, argc, argv); }

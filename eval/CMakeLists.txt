@@ -1,3 +1,5 @@
+include_directories(${PROJECT_SOURCE_DIR})  # For bench/driver.h.
+
 add_executable(eval-decoder decoder.cpp)
 target_link_libraries(eval-decoder PRIVATE kinevox_nn kinevox_engine_torch)
 

@@ -6,6 +6,7 @@
 
 #include <fstream>
 
+#include "bench/driver.h"
 #include "models/ltx/audio/decoder.h"
 #include "models/ltx/audio/vocoder.h"
 #include "models/ltx/transformer/transformer.h"
@@ -63,11 +64,4 @@ void run(const std::vector<std::string>& arguments) {
 }  // namespace
 }  // namespace kinevox::ltx
 
-int main(int argc, char** argv) {
-  try {
-    kinevox::ltx::run({argv + 1, argv + argc});
-  } catch (const std::exception& error) {
-    fmt::print(stderr, "{}\n", error.what());
-    return 1;
-  }
-}
+int main(int argc, char** argv) { return kinevox::run_driver(kinevox::ltx::run, argc, argv); }

@@ -13,6 +13,7 @@
 #include <sstream>
 
 #include "base/files.h"
+#include "bench/driver.h"
 #include "models/vits/synthesizer.h"
 #include "tensor/engine.h"
 #include "weights/onnx/piper_voice.h"
@@ -58,11 +59,4 @@ void run(const std::vector<std::string>& arguments) {
 }  // namespace
 }  // namespace kinevox
 
-int main(int argc, char** argv) {
-  try {
-    kinevox::run({argv + 1, argv + argc});
-  } catch (const std::exception& error) {
-    fmt::print(stderr, "{}\n", error.what());
-    return 1;
-  }
-}
+int main(int argc, char** argv) { return kinevox::run_driver(kinevox::run, argc, argv); }
