@@ -22,9 +22,10 @@ using Json = nlohmann::json;
 KINEVOX_MEMBERS(Device, kind, index)
 KINEVOX_MEMBERS(Error::Details, code, field, cause, remedy)
 KINEVOX_MEMBERS(SamplingOptions, temperature, top_k, top_p)
-KINEVOX_MEMBERS(SpeechRequest, text, model, voice, speaker, instruct, language, ref_audio, ref_text, sampling,
-                subtalker, repetition_penalty, max_tokens, seed, quantize, device, engine, format)
-KINEVOX_MEMBERS(SpeechModel, family, name, path, codec)
+KINEVOX_MEMBERS(SpeechRequest, text, model, voice, speaker, instruct, language, ref_audio, ref_text, conditioning_cache,
+                normalize, sampling, subtalker, repetition_penalty, max_tokens, cfg_scale, steps, solver, seed,
+                quantize, device, engine, format, sample_rate, speed)
+KINEVOX_MEMBERS(SpeechModel, family, name, path, codec, tokenizer, presets)
 KINEVOX_MEMBERS(SpeechProgress, fraction, duration)
 KINEVOX_MEMBERS(SpeechTimings, load, first_audio, synthesis)
 KINEVOX_MEMBERS(SpeechResult, model, voice, speaker, engine, device, quantize, sample_rate, duration, truncated, pieces,

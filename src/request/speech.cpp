@@ -56,9 +56,22 @@ void validate(const SpeechRequest& request) {
   check_sampling("subtalker_", request.subtalker);
   check_range("repetition_penalty", request.repetition_penalty, 0.1, 10.0, ", where 1 is no penalty");
   check_range("max_tokens", request.max_tokens, 2, 1'000'000'000, "; a second of speech takes 12.5");
+  check_range("cfg_scale", request.cfg_scale, 0.0, 10.0, ", where 1 is no guidance");
+  check_range("steps", request.steps, 1, 100);
+  check_range("sample_rate", request.sample_rate, 8000, 96000);
+  check_range("speed", std::optional(request.speed), 0.25, 4.0, ", where 1 is the model's own");
 
   check_engine(request.engine);
 }
+
+Solver parse_solver(std::string_view name) {
+  for (const Solver solver : {Solver::sde, Solver::ode}) {
+    if (name == to_string(solver)) return solver;
+  }
+  throw refusal("solver", fmt::format("There is no solver called '{}'.", name), "Use sde or ode.");
+}
+
+std::string_view to_string(Solver solver) { return solver == Solver::sde ? "sde" : "ode"; }
 
 Error blame(std::string field, const Error& error) {
   return Error({.code = ErrorCode::invalid_request,

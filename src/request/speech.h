@@ -7,6 +7,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "base/error.h"
 #include "request/audio_format.h"
@@ -32,6 +33,9 @@ struct SamplingOptions {
   bool operator==(const SamplingOptions&) const = default;
 };
 
+// How VibeVoice denoises a frame: DPM-Solver++, with fresh noise at each step or without.
+enum class Solver { sde, ode };
+
 // An unset option is one that the user did not give, so a model can refuse just those that it cannot honour.
 // Errors name a field as it is spelled here, with `subtalker_` before those of the second stage.
 struct SpeechRequest {
@@ -44,23 +48,34 @@ struct SpeechRequest {
   std::optional<std::string> language;
   std::optional<std::filesystem::path> ref_audio;
   std::optional<std::string> ref_text;
+  std::optional<std::filesystem::path> conditioning_cache;  // A folder for what models make of `ref_audio`.
+  bool normalize = true;                                    // Whether markup, numbers and the like are put into words.
 
   SamplingOptions sampling;
   SamplingOptions subtalker;
   std::optional<double> repetition_penalty;
-  std::optional<int> max_tokens;  // Over the whole request. N tokens give at most N - 1 frames.
+  std::optional<int> max_tokens;    // Over the whole request. N tokens give at most N - 1 frames.
+  std::optional<double> cfg_scale;  // These three are VibeVoice's.
+  std::optional<int> steps;
+  std::optional<Solver> solver;
   std::uint64_t seed = 0;
 
   std::optional<Quantization> quantize;
   std::optional<Device> device;
   std::string engine = "torch";
   AudioFormat format = AudioFormat::wav;
+  std::optional<int> sample_rate;
+  double speed = 1;  // Of the tempo. The pitch stays.
 
   bool operator==(const SpeechRequest&) const = default;
 };
 
 // Checks all that does not depend on the model, and throws an invalid_request that names the field at fault.
 void validate(const SpeechRequest& request);
+
+// "sde" or "ode". Anything else is an invalid_request.
+Solver parse_solver(std::string_view name);
+std::string_view to_string(Solver solver);
 
 // `error` as the fault of the request's `field`: a path that leads nowhere is a bad request, not a failure.
 Error blame(std::string field, const Error& error);
