@@ -13,6 +13,11 @@ using enum ModelKind::Variant;
 constexpr std::int64_t kCodecBytes = 682'296'000;
 constexpr std::int64_t kBesideWeights = kCodecBytes + 4'461'000;  // With the tokenizer and the configs.
 
+using Alias = std::string_view;
+constexpr std::array<Alias, 1> kMainAliases = {"qwen3-tts-0.6b-customvoice"};
+constexpr std::array<Alias, 3> kEightBitAliases = {"qwen3-tts-8bit", "qwen3-tts-1.7b-8bit", "qwen3-mlx-8bit"};
+constexpr std::array<Alias, 3> kFourBitAliases = {"qwen3-tts-4bit", "qwen3-tts-1.7b-4bit", "qwen3-mlx-4bit"};
+
 constexpr std::array<CatalogEntry, 13> kCatalog = {{
     {kStarterVoice, kVoiceRepository, kVoiceRevision, {piper}, 63'536'351, "Starter voice: US English, female"},
     {"en_US-john-medium", kVoiceRepository, kVoiceRevision, {piper}, 63'536'344, "Piper voice: US English, male"},
@@ -22,7 +27,8 @@ constexpr std::array<CatalogEntry, 13> kCatalog = {{
      "",
      {custom_voice, true},
      1'811'626'576 + kBesideWeights,
-     "Preset voices in ten languages (0.6B)"},
+     "Preset voices in ten languages (0.6B)",
+     kMainAliases},
     {"qwen3-tts-0.6b-base",
      "Qwen/Qwen3-TTS-12Hz-0.6B-Base",
      "5d83992436eae1d760afd27aff78a71d676296fc",
@@ -52,14 +58,16 @@ constexpr std::array<CatalogEntry, 13> kCatalog = {{
      "87d008f1e1a20d265bee01c7ccb0a78f5b8d1132",
      {base},
      2'417'320'525 + kBesideWeights,
-     "1.7B Base, stored in 8 bits"},
+     "1.7B Base, stored in 8 bits",
+     kEightBitAliases},
     // Smaller than 0.6B Base, but last: 4 bits cost enough quality that nobody should get them unasked.
     {"qwen3-tts-mlx-4bit",
      "mlx-community/Qwen3-TTS-12Hz-1.7B-Base-4bit",
      "37e955a1deb861c088ae5f3a67043185f3d1a60c",
      {base},
      1'649'000'000 + kBesideWeights,
-     "1.7B Base, stored in 4 bits"},
+     "1.7B Base, stored in 4 bits",
+     kFourBitAliases},
     {kSharedCodec, "Qwen/Qwen3-TTS-Tokenizer-12Hz", "", {codec}, kCodecBytes, "For Qwen3-TTS models without a codec"},
     {kDefaultVideoModel, kLtx23Repository, "", {video}, 0, "Video with sound"},
     {"ltx-2.5", kLtx25Repository, "", {video}, 0, "Video with sound, newer (gated: needs HF_TOKEN)"},
@@ -75,20 +83,38 @@ bool starts_with_locale(std::string_view name) {
          (name.size() == cut + 3 || !is_letter(name[cut + 3]));
 }
 
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view kBlanks = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
+  return text.substr(0, text.find_last_not_of(kBlanks) + 1);
+}
+
+bool is_among(std::string_view name, std::span<const std::string_view> names) {
+  return std::ranges::any_of(names, [&](std::string_view known) { return same_name(name, known); });
+}
+
 }  // namespace
 
 std::string_view to_string(ModelKind::Variant variant) {
-  constexpr std::array kNames = {"piper", "base", "custom_voice", "voice_design", "codec", "video"};
+  constexpr std::array kNames = {"piper", "base", "custom_voice", "voice_design", "vibevoice", "codec", "video"};
   return kNames.at(static_cast<std::size_t>(variant));
 }
+
+std::span<const std::string_view> presets_of(ModelKind::Variant variant) {
+  if (variant == custom_voice) return kPresetVoices;
+  if (variant == vibevoice) return kVibeVoicePresets;
+  return {};
+}
+
+bool is_preset_of(ModelKind::Variant variant, std::string_view voice) { return is_among(voice, presets_of(variant)); }
 
 std::span<const CatalogEntry> catalog() { return kCatalog; }
 
 const CatalogEntry* find_in_catalog(std::string_view name) {
-  std::string wanted = lower_case(name);
-  if (wanted == "qwen3-tts-0.6b-customvoice") wanted = kMainModel;
+  const std::string_view wanted = trimmed(name);
   const auto* found = std::ranges::find_if(kCatalog, [&](const CatalogEntry& entry) {
-    return wanted == lower_case(entry.name) || (entry.kind.variant != piper && wanted == lower_case(entry.repository));
+    return same_name(wanted, entry.name) || is_among(wanted, entry.aliases) ||
+           (entry.kind.variant != piper && same_name(wanted, entry.repository));
   });
   return found == kCatalog.end() ? nullptr : found;
 }

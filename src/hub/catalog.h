@@ -10,7 +10,7 @@ namespace kinevox {
 
 // Which requests a model can serve.
 struct ModelKind {
-  enum class Variant { piper, base, custom_voice, voice_design, codec, video };
+  enum class Variant { piper, base, custom_voice, voice_design, vibevoice, codec, video };
 
   Variant variant = Variant::piper;
   bool small = false;  // A 0.6B model, whose CustomVoice variant takes no instruction.
@@ -27,10 +27,12 @@ struct CatalogEntry {
   ModelKind kind;
   std::int64_t bytes = 0;  // About what a first download takes, codec included. Video has it by part.
   std::string_view description;
+  std::span<const std::string_view> aliases;  // Its other names, apart from the repository's. In lower case.
 };
 
 inline constexpr std::string_view kStarterVoice = "en_US-ljspeech-medium";
 inline constexpr std::string_view kMainModel = "qwen3-tts";
+inline constexpr std::string_view kVibeVoiceModel = "realtime-0.5b";
 inline constexpr std::string_view kSharedCodec = "qwen3-tts-codec";
 inline constexpr std::string_view kDefaultVideoModel = "ltx-2.3";
 
@@ -45,10 +47,24 @@ inline constexpr std::array<std::string_view, 4> kVoiceQualities = {"x_low", "lo
 inline constexpr std::array<std::string_view, 9> kPresetVoices = {"aiden",  "dylan", "eric",     "ono_anna", "ryan",
                                                                   "serena", "sohee", "uncle_fu", "vivian"};
 
+// The voices that are published for VibeVoice, its default first.
+inline constexpr std::array<std::string_view, 25> kVibeVoicePresets = {
+    "en-Carter_man", "en-Davis_man",  "en-Emma_woman", "en-Frank_man",  "en-Grace_woman",
+    "en-Mike_man",   "in-Samuel_man", "de-Spk0_man",   "de-Spk1_woman", "fr-Spk0_man",
+    "fr-Spk1_woman", "it-Spk0_woman", "it-Spk1_man",   "jp-Spk0_man",   "jp-Spk1_woman",
+    "kr-Spk0_woman", "kr-Spk1_man",   "nl-Spk0_man",   "nl-Spk1_woman", "pl-Spk0_man",
+    "pl-Spk1_woman", "pt-Spk0_woman", "pt-Spk1_man",   "sp-Spk0_woman", "sp-Spk1_man"};
+
+// The published presets of a kind of model: one of those two lists, or none.
+std::span<const std::string_view> presets_of(ModelKind::Variant variant);
+
+// Whether `voice` is one of them, in any case.
+bool is_preset_of(ModelKind::Variant variant, std::string_view voice);
+
 // Three of the Piper voices, then Qwen3-TTS in the order in which to download it, then the codec, then LTX.
 std::span<const CatalogEntry> catalog();
 
-// A model by alias or hub id, or a listed voice by name, in any case. Null if there is none.
+// A model by alias or hub id, or a listed voice by name, trimmed and in any case. Null if there is none.
 const CatalogEntry* find_in_catalog(std::string_view name);
 
 // Whether `name` is meant as a Piper voice: an .onnx file, or a name that starts with a locale or ends with a

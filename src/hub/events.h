@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <stop_token>
 #include <string>
 
 namespace kinevox {
@@ -19,6 +20,7 @@ struct DownloadProgress {
 struct HubEvents {
   std::function<void(const DownloadProgress&)> progress = [](const DownloadProgress&) {};
   std::function<void(const std::string&)> notice = [](const std::string&) {};  // Whole sentences.
+  std::stop_token stop;  // Stops it too, with a `cancelled` Error, even while nothing arrives.
 };
 
 }  // namespace kinevox

@@ -51,6 +51,15 @@ class Hub {
   explicit Hub(HubSettings settings, HubEvents events = {})
       : settings_(std::move(settings)), events_(std::move(events)) {}
 
+  // The same hub, for a caller with events of its own.
+  Hub with(HubEvents events) const {
+    Hub same = *this;
+    same.events_ = std::move(events);
+    return same;
+  }
+
+  const HubSettings& settings() const { return settings_; }
+
   // What kind of speech model this is, without its weights. Only a hub id that is neither on disk nor in the catalog
   // takes a request, for its config. Anything but a speech model is an Error, so the kind is never `codec`.
   ModelKind kind(const std::string& name) const;

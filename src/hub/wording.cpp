@@ -39,6 +39,10 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
+bool same_name(std::string_view a, std::string_view b) {
+  return a.size() == b.size() && lower_case(a) == lower_case(b);
+}
+
 std::string suggest(std::string_view typed, const std::vector<std::string>& names) {
   const std::string wanted = lower_case(typed);
   std::vector<std::pair<std::size_t, std::string_view>> near;

@@ -14,6 +14,9 @@ std::string format_bytes(std::int64_t bytes);
 // Of ASCII letters.
 std::string lower_case(std::string_view text);
 
+// Whether they differ only in the case of such letters.
+bool same_name(std::string_view a, std::string_view b);
+
 // "Did you mean A, B or C? ", of the names nearest to `typed`. Empty if none is near.
 std::string suggest(std::string_view typed, const std::vector<std::string>& names);
 
