@@ -1,0 +1,120 @@
+// The durable queue. It knows no HTTP and no models: a JobRunner does the work. Thread-safe.
+//
+// Each kind of job has a lane, first in, first out. Whenever the process is killed, every accepted job still ends
+// exactly once. The const methods never wait for the disk's sync or for a running job.
+//
+//   Store store(data_folder());
+//   Uploads uploads(store);
+//   Queue queue(store, uploads, runner, {});
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "jobs/job.h"
+#include "jobs/page.h"
+#include "jobs/store.h"
+#include "jobs/uploads.h"
+
+namespace kinevox {
+
+// What a running job tells its watchers. They are cheap, and may be called from any thread until run() returns.
+struct JobEvents {
+  std::function<void(const JobProgress&)> progress;
+  std::function<void(const std::string& json)> routed;
+  std::function<void(const std::string&)> note;     // A repeated one is dropped,
+  std::function<void(const std::string&)> warning;  // and so is this.
+};
+
+class JobRunner {
+ public:
+  virtual ~JobRunner() = default;
+
+  // Does the job, on its lane's thread, and gives its result as JSON. `output` is an empty regular file that stays the
+  // queue's, or -1 if the job has no extension. It throws, soon, once `stop` is requested. After WorkerLost the job is
+  // tried again; any other exception fails it.
+  virtual std::string run(const Job& job, int output, std::stop_token stop, const JobEvents& events) = 0;
+};
+
+struct QueueSettings {
+  int max_unfinished = 1000;             // Queued and running jobs, of all kinds.
+  std::optional<double> retention_days;  // From a job's end, and from an upload's arrival. None keeps them.
+};
+
+struct Idempotency {
+  std::string key;
+  std::string digest;  // Of the request as the client sent it.
+};
+
+struct NewJob {
+  std::string kind;
+  std::string request;              // JSON.
+  std::string extension;            // Lower-case letters and digits. Empty if the job makes no file.
+  std::vector<std::string> inputs;  // Uploads, which then stay readable until the job ends.
+  std::string route = "null";       // JSON.
+  std::vector<std::string> notes;
+  std::vector<std::string> warnings;
+  std::optional<Idempotency> idempotency;
+};
+
+struct Submission {
+  Job job;
+  bool replayed = false;  // The key was known, and this is the job that it made.
+};
+
+struct JobQuery {
+  PageQuery page;
+  std::optional<JobStatus> status;
+  std::optional<std::string> kind;
+};
+
+class Queue {
+ public:
+  static constexpr int kMaxWorkersLost = 3;
+  static constexpr int kMaxInterruptions = 10;
+
+  // Takes up what the last server left, and starts to run it. The three references must outlive the queue.
+  Queue(Store& store, Uploads& uploads, JobRunner& runner, const QueueSettings& settings);
+  ~Queue();
+
+  // The job is on the disk when this returns. Throws `busy` if the queue is full, `conflict` if the key came before
+  // with another digest, `not_found` for an absent input, and `disk_full`.
+  Submission submit(const NewJob& job);
+
+  // The job that this key made, if it still exists. Throws `conflict` if it came with another digest.
+  std::optional<Job> replay(const Idempotency& idempotency) const;
+
+  // Throws `not_found`, as do wait(), cancel() and remove().
+  Job get(const std::string& id) const;
+
+  Page<Job> list(const JobQuery& query) const;
+
+  // Of the stored jobs, with every status present.
+  std::map<JobStatus, std::int64_t> counts() const;
+
+  // The job, once its version is not `seen` or it has ended; or as it is after `seconds`, or on `stop`.
+  Job wait(const std::string& id, std::int64_t seen, double seconds, const std::stop_token& stop = {}) const;
+
+  // An unfinished job will end as cancelled, even after a crash; one that has ended is returned as it is. It gives a
+  // running job a few seconds to stop, so the answer is `cancelled` unless the runner is slow.
+  Job cancel(const std::string& id);
+
+  // Cancels the job if it is unfinished, then deletes it and its file.
+  void remove(const std::string& id);
+
+  // An orderly shutdown, which the destructor also does: running jobs are stopped and queued again, and none starts.
+  // Everything else still works.
+  void stop();
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace kinevox
