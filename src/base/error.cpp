@@ -12,9 +12,10 @@
 namespace kinevox {
 namespace {
 
-constexpr std::array<std::string_view, 10> kCodeNames = {
-    "invalid_request", "model_not_found", "bad_model",         "download_failed", "io",
-    "unavailable",     "out_of_memory",   "generation_failed", "cancelled",       "internal"};
+constexpr std::array<std::string_view, 15> kCodeNames = {
+    "invalid_request",   "model_not_found", "not_found", "conflict",  "too_large",   "busy",
+    "bad_model",         "download_failed", "io",        "disk_full", "unavailable", "out_of_memory",
+    "generation_failed", "cancelled",       "internal"};
 static_assert(kCodeNames.size() == static_cast<std::size_t>(ErrorCode::internal) + 1);
 
 std::string remedy_for(int error_number) {
@@ -34,7 +35,7 @@ std::string remedy_for(int error_number) {
 }
 
 Error system_failure(int error_number, std::string_view action, std::string_view path) {
-  return Error({.code = ErrorCode::io,
+  return Error({.code = error_number == ENOSPC || error_number == EDQUOT ? ErrorCode::disk_full : ErrorCode::io,
                 .cause = fmt::format("Cannot {} {}: {}.", action, path, std::generic_category().message(error_number)),
                 .remedy = remedy_for(error_number)});
 }

@@ -48,7 +48,7 @@ void check_space(fs::path folder, const std::string& name, std::int64_t needed) 
   if (error || space.capacity == 0) return;  // Some network file systems do not say.
   if (std::cmp_less_equal(needed, space.available)) return;
   throw Error(
-      {.code = ErrorCode::io,
+      {.code = ErrorCode::disk_full,
        .cause = fmt::format("{} needs {} more of disk space, but {} has only {} free.", name, format_bytes(needed),
                             folder.string(), format_bytes(static_cast<std::int64_t>(space.available))),
        .remedy = "Free some space (see `kinevox list` and `kinevox rm`), or set HF_HUB_CACHE to a folder on a "

@@ -35,8 +35,9 @@ TEST(Files, AnErrorNamesPathReasonAndRemedy) {
   const ScratchFolder folder;
   EXPECT_THAT(error_from(ErrorCode::io, [&] { read_file(folder.path() / "gone"); }), HasSubstr("gone: No such file"));
   EXPECT_THAT(error_from(ErrorCode::io, [&] { read_file(folder.path()); }), HasSubstr("not a folder"));
-  EXPECT_THAT(error_from(ErrorCode::io, [] { write_all(open_file("/dev/full", O_WRONLY).get(), "x", "out.wav"); }),
-              AllOf(HasSubstr("out.wav: No space"), HasSubstr("Free some disk space")));
+  EXPECT_THAT(
+      error_from(ErrorCode::disk_full, [] { write_all(open_file("/dev/full", O_WRONLY).get(), "x", "out.wav"); }),
+      AllOf(HasSubstr("out.wav: No space"), HasSubstr("Free some disk space")));
 }
 
 TEST(Descriptor, IsClosedByItsLastOwner) {

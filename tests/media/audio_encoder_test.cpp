@@ -148,7 +148,7 @@ TEST_F(EncodeAudio, LeavesWhatElseIsWrittenToTheDescriptor) {
 TEST_F(EncodeAudio, ReportsAFullDisk) {
   const Descriptor full = open_file("/dev/full", O_WRONLY);
   for (const AudioFormat format : kFormats) {
-    EXPECT_THAT(error_from(ErrorCode::io, [&] { encode(full.get(), format, 22050, second); }),
+    EXPECT_THAT(error_from(ErrorCode::disk_full, [&] { encode(full.get(), format, 22050, second); }),
                 HasSubstr("Cannot write the output: No space left"));
   }
 }
