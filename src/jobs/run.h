@@ -1,0 +1,28 @@
+// What a caller gives to, and hears from, any request that runs in a worker.
+#pragma once
+
+#include <functional>
+#include <stop_token>
+#include <string>
+
+#include "jobs/lease.h"
+#include "jobs/router.h"
+#include "request/messages.h"
+
+namespace kinevox {
+
+struct RunEvents {
+  std::function<void(const std::string&)> notice = [](const std::string&) {};  // On the choice of a model.
+  std::function<void(const Route&)> routed = [](const Route&) {};              // Before any wait.
+  std::function<void(const LeaseWait&)> waiting = [](const LeaseWait&) {};     // Again and again, while it lasts.
+  std::function<void(const std::string&)> loading = [](const std::string&) {};  // With the model's name.
+  std::function<void(const WorkerMemory&)> memory = [](const WorkerMemory&) {};  // A few times a second.
+};
+
+struct Run {
+  std::string id;        // The job's, for the lease and the logs.
+  std::stop_token stop;  // Ends the run with a `cancelled` Error, in any phase.
+  RunEvents events;      // All on the caller's thread.
+};
+
+}  // namespace kinevox

@@ -1,0 +1,60 @@
+// What the services of one process share: its models, workers and leases, and what is known of the machine.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <mutex>
+#include <optional>
+
+#include "jobs/lease.h"
+#include "jobs/models.h"
+#include "jobs/router.h"
+#include "jobs/run.h"
+#include "jobs/worker_pool.h"
+
+namespace kinevox {
+
+struct RuntimeSettings {
+  std::filesystem::path worker_program;
+  std::optional<std::filesystem::path> lease_file;  // For every device, a CPU too.
+  double idle_seconds = 300;                        // Until an unused worker is ended.
+  WorkerTimeouts timeouts;
+};
+
+// Thread-safe. It starts no worker until one is needed, and its destructor ends them all.
+class Runtime {
+ public:
+  Runtime(Models models, const RuntimeSettings& settings);
+
+  const Models& models() const { return models_; }
+  WorkerPool& workers() { return workers_; }
+  Leases& leases() { return leases_; }
+
+  // The first call starts a worker, and takes about a second. It throws if none starts.
+  WorkerSurvey survey() { return survey(/*whole=*/true); }
+
+  // For the machine as it is now. `workload.loaded_on` is filled in here.
+  Route route(Workload workload);
+
+  bool is_leased(Device device) const { return device != kHost || every_device_leased_; }
+
+  // Waits for the device's lease, if it has one.
+  LeaseHold lease(const Route& route, LeaseClaim claim, const Run& run);
+
+  std::int64_t total_bytes(Device device);
+
+ private:
+  WorkerSurvey survey(bool whole);
+  WorkerSurvey::Gpu gpu(Device device);
+
+  Models models_;
+  bool every_device_leased_;
+  std::int64_t host_bytes_;
+  Leases leases_;
+  WorkerPool workers_;
+  std::mutex survey_mutex_;
+  std::optional<WorkerSurvey> engine_survey_;
+  std::optional<WorkerSurvey> whole_survey_;
+};
+
+}  // namespace kinevox

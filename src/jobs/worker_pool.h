@@ -1,0 +1,108 @@
+// The worker processes: one for each model, device and quantisation in use, started when first needed and ended when
+// idle or when another needs the memory. One more, the clerk, holds no model and only checks requests. It becomes the
+// next model's worker if it is free, which saves a start.
+#pragma once
+
+#include <condition_variable>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <thread>
+#include <vector>
+
+#include "jobs/worker.h"
+
+namespace kinevox {
+
+enum class WorkerState { cold, warming, warm };
+
+std::string_view to_string(WorkerState state);
+
+struct WorkerRole {
+  std::string model;  // As it is listed. Empty for the clerk.
+  Device device;
+  std::optional<Quantization> quantize;
+
+  bool operator==(const WorkerRole&) const = default;
+};
+
+struct WorkerStatus {
+  std::string model;
+  std::string engine;
+  Device device;
+  std::optional<Quantization> quantize;  // If requests named one.
+  WorkerState state = WorkerState::cold;
+  int pid = 0;
+  int requests = 0;
+  double idle_seconds = 0;
+  WorkerMemory memory;
+};
+
+// Thread-safe. It must outlive its loans.
+class WorkerPool {
+  struct Entry;
+
+ public:
+  // The use of a worker by one request. Several may share one.
+  class Loan {
+   public:
+    Loan(WorkerPool& pool, std::shared_ptr<Entry> entry) : pool_(pool), entry_(std::move(entry)) {}
+    Loan(const Loan&) = delete;
+    Loan& operator=(const Loan&) = delete;
+    ~Loan() { pool_.take_back(entry_); }
+
+    Worker* operator->() const;
+
+    bool is_warm() const;
+
+    // Its model is loaded. A worker that never gets so far ends with its last loan.
+    void mark_warm() const;
+
+    // It takes no more requests, and has exited by the end of its last loan.
+    void retire() const;
+
+   private:
+    WorkerPool& pool_;
+    std::shared_ptr<Entry> entry_;
+  };
+
+  // With an `idle_seconds` of 0, a model's worker ends with its last loan.
+  WorkerPool(std::filesystem::path program, WorkerTimeouts timeouts, double idle_seconds);
+
+  Loan clerk();
+
+  // `bytes` is what the role will take of the device's `total_bytes`. Idle workers there are ended, the longest idle
+  // first, until that much is free or none is left.
+  Loan borrow(const WorkerRole& role, std::int64_t bytes, std::int64_t total_bytes);
+
+  // What workers hold or are about to, on a device: all of them, or those that have a request.
+  std::int64_t held_bytes(Device device, bool busy_only) const;
+
+  std::vector<WorkerStatus> status() const;
+
+  // Ends a model's idle workers now, and its busy ones after their requests. Gives how many it had.
+  int unload(const std::string& model);
+
+ private:
+  using Entries = std::vector<std::shared_ptr<Entry>>;
+
+  std::shared_ptr<Entry> lend(const WorkerRole& role, std::int64_t bytes);
+  bool evict_one(const Entry& newcomer, std::int64_t total_bytes);
+  void take_back(const std::shared_ptr<Entry>& entry);
+  Entries remove_finished();
+  void sweep(const std::stop_token& stop);
+
+  std::filesystem::path program_;
+  WorkerTimeouts timeouts_;
+  double idle_seconds_;
+  mutable std::mutex mutex_;  // Never held while a process is waited for.
+  Entries entries_;
+  std::condition_variable_any changed_;
+  std::jthread sweeper_;
+};
+
+}  // namespace kinevox
