@@ -52,6 +52,15 @@ struct Warning {
 
 struct Accepted {};
 
+struct WorkerMemory {
+  std::int64_t resident_bytes = 0;  // Of the process, on the host.
+  std::int64_t active_bytes = 0;    // In the engine's tensors, on the device that computes,
+  std::int64_t cache_bytes = 0;     // kept there by its allocator for reuse,
+  std::int64_t peak_bytes = 0;      // and the most that was active since the worker was last idle.
+
+  bool operator==(const WorkerMemory&) const = default;
+};
+
 // What a worker can do on this machine.
 struct WorkerSurvey {
   struct Gpu {
