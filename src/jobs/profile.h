@@ -3,11 +3,13 @@
 // It holds names, codes and figures, and has no place for a prompt or for an error's message, which may quote one.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "base/error.h"
 
@@ -26,6 +28,14 @@ struct RuntimeIdentity {
   bool operator==(const RuntimeIdentity&) const = default;
 };
 
+inline constexpr std::array kIdentityKeys = {std::pair{"runtime_version", &RuntimeIdentity::kinevox_version},
+                                             std::pair{"engine", &RuntimeIdentity::engine},
+                                             std::pair{"engine_version", &RuntimeIdentity::engine_version},
+                                             std::pair{"device", &RuntimeIdentity::device},
+                                             std::pair{"model", &RuntimeIdentity::model},
+                                             std::pair{"quantization", &RuntimeIdentity::quantization},
+                                             std::pair{"route_reason", &RuntimeIdentity::route_reason}};
+
 // In bytes. A figure that was never measured is absent.
 struct RunMemory {
   std::optional<std::int64_t> process_tree;
@@ -38,6 +48,14 @@ struct RunMemory {
 
   bool operator==(const RunMemory&) const = default;
 };
+
+inline constexpr std::array kMemoryKeys = {std::pair{"process_tree_bytes", &RunMemory::process_tree},
+                                           std::pair{"process_tree_peak_bytes", &RunMemory::process_tree_peak},
+                                           std::pair{"system_total_bytes", &RunMemory::system_total},
+                                           std::pair{"system_available_bytes", &RunMemory::system_available},
+                                           std::pair{"engine_active_bytes", &RunMemory::engine_active},
+                                           std::pair{"engine_cache_bytes", &RunMemory::engine_cache},
+                                           std::pair{"engine_peak_bytes", &RunMemory::engine_peak}};
 
 // `interrupted` is a profile with no end: its process was killed, or its disk was full.
 enum class RunStatus { running, succeeded, failed, cancelled, interrupted };
@@ -60,8 +78,8 @@ struct Profile {
   bool operator==(const Profile&) const = default;
 };
 
-// The line that takes a profile from `before` to `now`, with its newline. The first has no `before`.
-std::string profile_record(const std::optional<Profile>& before, const Profile& now);
+// The lines that take a profile's file from `before` to `now`. An empty file has no `before`.
+std::string profile_records(const std::optional<Profile>& before, const Profile& now);
 
 // Skips what is torn or out of range. Nothing if the file cannot be read or holds no run.
 std::optional<Profile> read_profile(const std::filesystem::path& file);

@@ -26,7 +26,7 @@
 namespace kinevox {
 
 struct WorkerStatus;
-class Recorder;
+class RunRecorder;
 
 // Thread-safe. It must outlive its ObservedRuns.
 class Telemetry {
@@ -45,7 +45,7 @@ class Telemetry {
 
  private:
   friend class ObservedRun;
-  std::unique_ptr<Recorder> recorder_;
+  std::unique_ptr<RunRecorder> recorder_;
 };
 
 // None of this may quote a prompt.
@@ -79,7 +79,7 @@ class ObservedRun {
   void fail(const std::exception& exception);
 
  private:
-  Recorder& recorder_;
+  RunRecorder& recorder_;
   std::uint64_t key_;
 };
 

@@ -10,17 +10,13 @@
 #include <mutex>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <thread>
 #include <vector>
 
 #include "jobs/worker.h"
+#include "jobs/worker_status.h"
 
 namespace kinevox {
-
-enum class WorkerState { cold, warming, warm };
-
-std::string_view to_string(WorkerState state);
 
 struct WorkerRole {
   std::string model;  // As it is listed. Empty for the clerk.
@@ -28,18 +24,6 @@ struct WorkerRole {
   std::optional<Quantization> quantize;
 
   bool operator==(const WorkerRole&) const = default;
-};
-
-struct WorkerStatus {
-  std::string model;
-  std::string engine;
-  Device device;
-  std::optional<Quantization> quantize;  // If requests named one.
-  WorkerState state = WorkerState::cold;
-  int pid = 0;
-  int requests = 0;
-  double idle_seconds = 0;
-  WorkerMemory memory;
 };
 
 // Thread-safe. It must outlive its loans.
