@@ -1,3 +1,7 @@
 kinevox_test(base
   SOURCES channel_test.cpp config_test.cpp files_test.cpp output_file_test.cpp process_test.cpp random_test.cpp
   LIBRARIES kinevox_base)
+
+if(NOT KINEVOX_CORE_ONLY)
+  kinevox_test(log SOURCES log_test.cpp LIBRARIES kinevox_log)
+endif()
