@@ -1,26 +1,14 @@
-// Pieces of messages.
+// Pieces of messages about models.
 #pragma once
 
 #include <cstdint>
 #include <string>
-#include <string_view>
-#include <vector>
+
+#include "base/wording.h"
 
 namespace kinevox {
 
 // In decimal units, as the hub shows sizes: "4.97 kB", "63.5 MB", "114 MB".
 std::string format_bytes(std::int64_t bytes);
-
-// Of ASCII letters.
-std::string lower_case(std::string_view text);
-
-// Whether they differ only in the case of such letters.
-bool same_name(std::string_view a, std::string_view b);
-
-// "Did you mean A, B or C? ", of the names nearest to `typed`. Empty if none is near.
-std::string suggest(std::string_view typed, const std::vector<std::string>& names);
-
-// A server's text, made fit for one line of a terminal.
-std::string printable(std::string_view text);
 
 }  // namespace kinevox
