@@ -13,6 +13,7 @@
 #include "cli/status.h"
 #include "jobs/speech_service.h"
 #include "jobs/worker.h"
+#include "request/reports.h"
 
 namespace kinevox {
 namespace {
@@ -37,30 +38,6 @@ SpeechJobEvents show_speech(StatusLine& status) {
           .speech = {.progress = progress, .warning = print_warning}};
 }
 
-Json to_json(const SpeechRequest& request, const SpeechResult& result, const std::string& output, double total) {
-  const auto or_null = [](const std::optional<std::string>& text) { return text ? Json(*text) : Json(); };
-  return {{"output", output},
-          {"format", to_string(request.format)},
-          {"sample_rate", result.sample_rate},
-          {"duration", result.duration},
-          {"truncated", result.truncated},
-          {"seed", request.seed},
-          {"model", result.model},
-          {"voice", or_null(result.voice)},
-          {"speaker", or_null(result.speaker)},
-          {"engine", result.engine},
-          {"device", to_string(result.device)},
-          {"quantize", to_string(result.quantize)},
-          {"pieces", result.pieces},
-          {"retries", result.retries},
-          {"peak_memory_bytes", result.peak_memory_bytes},
-          {"timings",
-           {{"load", to_millisecond(result.timings.load)},
-            {"first_audio", to_millisecond(result.timings.first_audio)},
-            {"synthesis", to_millisecond(result.timings.synthesis)},
-            {"total", to_millisecond(total)}}}};
-}
-
 void say(const SayOptions& options) {
   const Stopwatch clock;
   SpeechRequest request = options.request;
@@ -78,7 +55,9 @@ void say(const SayOptions& options) {
   print_note(fmt::format("Made {} of speech in {} ({} on {}, seed {}).", format_seconds(result.duration),
                          format_seconds(clock.seconds()), result.model, to_string(result.device), request.seed));
   if (options.json) {
-    print_json(to_json(request, result, path, clock.seconds()));
+    Json report = {{"output", path}};
+    report.update(report_of(request, result, clock.seconds()));
+    print_json(report);
   } else if (path != "-") {
     print_result(path);
   }

@@ -3,7 +3,6 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
 #include <cstdio>
 #include <string>
 
@@ -18,8 +17,6 @@ inline std::string format_seconds(double seconds) {
   return whole < 3600 ? fmt::format("{} min {} s", whole / 60, whole % 60)
                       : fmt::format("{} h {} min", whole / 3600, whole / 60 % 60);
 }
-
-inline double to_millisecond(double seconds) { return std::round(seconds * 1000) / 1000; }
 
 inline void print_warning(const std::string& text) { print_note("Warning: " + text); }
 

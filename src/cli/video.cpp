@@ -11,6 +11,7 @@
 #include "hub/wording.h"
 #include "jobs/worker.h"
 #include "request/checks.h"
+#include "request/reports.h"
 
 namespace kinevox {
 namespace {
@@ -62,7 +63,7 @@ void dry_run(const VideoOptions& options, const VideoService& service) {
   const VideoOutline outline = service.outline(options.request);
   if (options.request.predict_seconds) print_note("The model will choose the length. This is the longest that it may.");
   if (options.json) {
-    nlohmann::ordered_json report = to_json(options.request, outline.model, outline.planned);
+    nlohmann::ordered_json report = report_of(options.request, options.request.engine, outline.model, outline.planned);
     report["on_disk"] = outline.on_disk;
     print_json(report);
     return;
@@ -88,16 +89,7 @@ void make(const VideoOptions& options, const VideoService& service) {
   if (!options.json) return print_result(path);
 
   nlohmann::ordered_json report = {{"output", path}};
-  report.update(to_json(options.request, result.model, {result.format, result.plan}));
-  report.update({{"sound", result.sound},
-                 {"prompt_encoded", result.prompt_encoded},
-                 {"peak_memory_bytes", result.peak_memory_bytes},
-                 {"timings",
-                  {{"prompt", to_millisecond(result.timings.prompt)},
-                   {"load", to_millisecond(result.timings.load)},
-                   {"denoise", to_millisecond(result.timings.denoise)},
-                   {"decode", to_millisecond(result.timings.decode)},
-                   {"total", to_millisecond(clock.seconds())}}}});
+  report.update(report_of(options.request, options.request.engine, result, clock.seconds()));
   print_json(report);
 }
 

@@ -12,7 +12,6 @@ namespace {
 constexpr int kGrid = 64;  // The autoencoder's 32 pixels, at the first stage's half size.
 constexpr int kLongestSide = 4096;
 constexpr int kMostFrames = 2001;
-constexpr int kMostImages = 32;
 constexpr double kLongestSeconds = 60;
 constexpr double kShortestPrediction = 1, kLongestPrediction = 20;
 constexpr std::size_t kMostPromptBytes = 64 << 10;

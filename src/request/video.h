@@ -12,6 +12,8 @@
 
 namespace kinevox {
 
+inline constexpr std::size_t kMostImages = 32;
+
 struct Fraction {
   int numerator = 0;
   int denominator = 1;

@@ -1,0 +1,159 @@
+#include <gmock/gmock.h>
+
+#include <nlohmann/json.hpp>
+
+#include "request/checks.h"
+#include "request/speech_fields.h"
+#include "request/video_fields.h"
+#include "request/video_progress.h"
+
+namespace kinevox {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+fs::path path_of(const std::string& id) {
+  if (!id.starts_with("file-")) throw refusal("", "There is no such upload.", "");
+  return "/uploads/" + id;
+}
+
+std::string upload_of(const fs::path& file) { return file.filename().string(); }
+
+template <class Read>
+auto read(Read reader, Fields fields) {
+  fields.word("kind");
+  const auto request = reader(fields, path_of);
+  fields.finish();
+  return request;
+}
+
+SpeechRequest speech(const std::string& json) { return read(read_speech_request, Fields(nlohmann::json::parse(json))); }
+VideoRequest video(const std::string& json) { return read(read_video_request, Fields(nlohmann::json::parse(json))); }
+
+// "FIELD: MESSAGE"
+std::string refusal_of(const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    EXPECT_EQ(error.code(), ErrorCode::invalid_request);
+    return error.details().field + ": " + error.what();
+  }
+  return "accepted";
+}
+
+TEST(SpeechFields, SurviveTheRoundTrip) {
+  const SpeechRequest full{.text = "Grüße, \"世界\"\n",
+                           .model = "m",
+                           .voice = "v",
+                           .speaker = "3",
+                           .instruct = "slow",
+                           .language = "de",
+                           .ref_audio = "/uploads/file-a",
+                           .ref_text = "said",
+                           .normalize = false,
+                           .sampling = {0.1, 2, 0.3},
+                           .subtalker = {0.4, 5, 0.6},
+                           .repetition_penalty = 1.05,
+                           .max_tokens = 7,
+                           .cfg_scale = 1.5,
+                           .steps = 8,
+                           .solver = Solver::ode,
+                           .seed = UINT64_MAX,
+                           .quantize = Quantization::four_bits,
+                           .device = Device{Device::Kind::cuda, 1},
+                           .engine = "other",
+                           .format = AudioFormat::opus,
+                           .sample_rate = 48000,
+                           .speed = 1.25};
+  for (const SpeechRequest& request : {full, SpeechRequest{}}) {
+    EXPECT_EQ(speech(to_fields(request, upload_of).dump()), request);
+  }
+}
+
+TEST(VideoFields, SurviveTheRoundTrip) {
+  const VideoRequest full{.prompt = "a fox",
+                          .model = "m",
+                          .images = {{"/uploads/file-a"}, {"/uploads/file-b", -1, 0.8}, {"/uploads/file-a", 8, 0.1}},
+                          .resolution = 720,
+                          .aspect = Fraction{239, 100},
+                          .size = Size{128, 64},
+                          .seconds = 0.1,
+                          .frames = 9,
+                          .fps = {30000, 1001},
+                          .seed = 5,
+                          .embeddings = "/uploads/file-e",
+                          .save_embeddings = "",
+                          .metadata = false,
+                          .device = kHost,
+                          .memory_limit = 12'345'678'901};
+  for (const VideoRequest& request : {full, VideoRequest{}, VideoRequest{.predict_seconds = true}}) {
+    EXPECT_EQ(video(to_fields(request, upload_of).dump()), request);
+  }
+}
+
+TEST(Fields, TakeTheCommandLinesWords) {
+  EXPECT_EQ(speech(R"({"quantize": 8})").quantize, Quantization::eight_bits);
+  EXPECT_EQ(speech(R"({"speaker": 2, "top_k": 9.0, "voice": null, "other": null, "seed": 1})"),
+            (SpeechRequest{.speaker = "2", .sampling = {.top_k = 9}, .seed = 1}));
+  EXPECT_EQ(video(R"({"fps": 29.97})").fps, (Fraction{30000, 1001}));
+  EXPECT_EQ(video(R"({"memory_limit": "12GiB"})").memory_limit, std::int64_t{12} << 30);
+  EXPECT_FALSE(video(R"({"no_metadata": true})").metadata);
+  EXPECT_THAT(video(R"({"image": "file-a"})").images, ElementsAre(ConditioningImage{"/uploads/file-a"}));
+  EXPECT_THAT(video(R"({"image": ["file-a@last:0.8", {"file": "file-b", "frame": 8}]})").images,
+              ElementsAre(ConditioningImage{"/uploads/file-a", -1, 0.8}, ConditioningImage{"/uploads/file-b", 8}));
+}
+
+TEST(Fields, RefuseByName) {
+  for (const auto& [json, expected] : std::initializer_list<std::pair<const char*, const char*>>{
+           {R"({"promt": "x"})", "promt: There is no field called 'promt' here. Did you mean prompt?"},
+           {R"({"prompt": 1})", "prompt: The number given"},
+           {R"({"prompt": "a\u0000"})", "prompt: 'prompt' holds a NUL"},
+           {R"({"frames": "9"})", "frames: The string given"},
+           {R"({"frames": 9.5})", "frames: "},
+           {R"({"frames": 4294967305})", "frames: "},
+           {R"({"seed": -1})", "seed: "},
+           {R"({"seconds": "long"})", "seconds: "},
+           {R"({"size": [128, 64]})", "size: The array given"},
+           {R"({"metadata": true, "no_metadata": true})", "metadata: "},
+           {R"({"output": "a.mp4"})", "output: A server writes to no path"},
+           {R"({"save_embeddings": "a.bin"})", "save_embeddings: "},
+           {R"({"image": "photo.jpg"})", "image: There is no such upload."},
+           {R"({"image": [["file-a"]]})", "image: "},
+           {R"({"image": [{"frame": 1}]})", "image.file: "},
+           {R"({"image": {"file": "file-a", "strenght": 1}})", "image.strenght: "},
+           {"[]", ": The request is not a JSON object."}}) {
+    EXPECT_THAT(refusal_of([body = json] { video(body); }), testing::StartsWith(expected));
+  }
+  EXPECT_THAT(refusal_of([] { speech(R"({"file": "a.txt"})"); }), HasSubstr("Send the text itself"));
+}
+
+TEST(Fields, ReadAFormsText) {
+  const Fields form = Fields::of_text({{"prompt", "12"},
+                                       {"frames", "9"},
+                                       {"seed", "7"},
+                                       {"metadata", "False"},
+                                       {"image[]", "file-a"},
+                                       {"image[]", "file-b@8"}});
+  EXPECT_EQ(read(read_video_request, form), (VideoRequest{.prompt = "12",
+                                                          .images = {{"/uploads/file-a"}, {"/uploads/file-b", 8}},
+                                                          .frames = 9,
+                                                          .seed = 7,
+                                                          .metadata = false}));
+  EXPECT_THAT(refusal_of([] { Fields::of_text({{"speed", "nan"}}).get<double>("speed"); }), HasSubstr("Give a number"));
+  EXPECT_THAT(refusal_of([] { Fields::of_text({{"a", "1"}, {"a", "2"}}).get<int>("a"); }), HasSubstr("array"));
+  EXPECT_THAT(refusal_of([] { Fields::of_text({{"text", "\xFF"}}); }), HasSubstr("not UTF-8"));
+}
+
+TEST(VideoProgress, RisesFromNothingToAll) {
+  double reached = 0;
+  for (int phase = 0; phase <= static_cast<int>(VideoPhase::decoding_frames); ++phase) {
+    EXPECT_DOUBLE_EQ(overall_fraction({static_cast<VideoPhase>(phase), 0, 3}), reached);
+    reached = overall_fraction({static_cast<VideoPhase>(phase), 3, 3});
+  }
+  EXPECT_DOUBLE_EQ(reached, 1);
+}
+
+}  // namespace
+}  // namespace kinevox
