@@ -1,0 +1,30 @@
+// What a dialect works with. Each dialect is a folder with one function that server.cpp calls:
+//
+//   void add_routes(http::Routes& routes, const Services& services);
+//
+// `services` outlives the routes, and all of it is thread-safe.
+#pragma once
+
+#include "jobs/queue.h"
+#include "jobs/runtime.h"
+#include "jobs/speech_service.h"
+#include "jobs/telemetry.h"
+#include "jobs/uploads.h"
+#include "jobs/video_service.h"
+#include "server/metrics.h"
+#include "server/settings.h"
+
+namespace kinevox {
+
+struct Services {
+  const ServerSettings& settings;
+  Runtime& runtime;
+  const SpeechService& speech;
+  const VideoService& video;
+  Uploads& uploads;
+  Queue& queue;
+  Telemetry& telemetry;
+  Metrics& metrics;
+};
+
+}  // namespace kinevox

@@ -1,0 +1,24 @@
+// All that `kinevox serve` can be told.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "hub/settings.h"
+#include "jobs/queue.h"
+#include "jobs/runtime.h"
+#include "server/http/settings.h"
+
+namespace kinevox {
+
+struct ServerSettings {
+  std::filesystem::path home;  // For the queue, the uploads and the profiles.
+  http::Settings http;
+  QueueSettings queue;
+  RuntimeSettings runtime;
+  HubSettings hub;
+  ModelPolicy models{.trusted = false};
+  std::optional<Device> device;  // For requests that leave the choice to the server.
+};
+
+}  // namespace kinevox
