@@ -9,3 +9,10 @@ kinevox_library(jobs
   SOURCES diagnosis.cpp fit.cpp machine.cpp speech_service.cpp video_service.cpp worker.cpp
   PUBLIC kinevox_hub kinevox_sharing
   PRIVATE kinevox_text_encoding)
+
+find_package(SQLite3 REQUIRED)
+kinevox_library(queue
+  SOURCES database.cpp ids.cpp job.cpp job_attempt.cpp job_board.cpp job_files.cpp job_ledger.cpp job_record.cpp
+          job_table.cpp private_files.cpp queue.cpp schema.cpp store.cpp uploads.cpp
+  PUBLIC kinevox_base
+  PRIVATE kinevox_log SQLite::SQLite3)

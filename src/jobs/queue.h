@@ -28,7 +28,7 @@ namespace kinevox {
 struct JobEvents {
   std::function<void(const JobProgress&)> progress;
   std::function<void(const std::string& json)> routed;
-  std::function<void(const std::string&)> note;     // A repeated one is dropped,
+  std::function<void(const std::string&)> note;     // A repeated one is dropped, as are those past 100,
   std::function<void(const std::string&)> warning;  // and so is this.
 };
 

@@ -36,6 +36,7 @@ class Store {
 
  private:
   void keep_reserve();
+  void give_up_reserve();
 
   std::filesystem::path folder_;
   Descriptor lock_;
@@ -43,7 +44,6 @@ class Store {
   std::unique_ptr<Database> reader_;
   std::mutex writing_;
   mutable std::mutex reading_;
-  bool has_reserve_ = false;
 };
 
 }  // namespace kinevox

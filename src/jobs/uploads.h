@@ -1,11 +1,13 @@
 // Files that clients have sent, for requests to name by id. Thread-safe.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <filesystem>
 #include <map>
 #include <mutex>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -57,15 +59,17 @@ class Uploads {
   void release(const std::vector<std::string>& ids);
 
   // Removes the uploads made before these times, and whatever a crash left. The queue calls it.
-  void sweep(double kept_before, double temporary_before);
+  void sweep(double kept_before, double temporary_before, const std::stop_token& stop = {});
 
  private:
   void purge(const std::string& id);
 
   Store& store_;
+  std::filesystem::path folder_;
   std::mutex mutex_;  // For holds_ and every change. Readers do not take it.
   std::map<std::string, int> holds_;
-  std::int64_t last_sequence_ = 0;
+  std::string last_id_;
+  std::atomic<bool> may_have_strays_ = true;  // Files with no row.
 };
 
 }  // namespace kinevox

@@ -8,3 +8,5 @@ configure_file(lease_peer.py ${PROJECT_BINARY_DIR}/tests/lease_peer.py COPYONLY)
 add_dependencies(sharing-tests lease-peer)
 
 kinevox_test(jobs SOURCES diagnosis_test.cpp fit_test.cpp worker_test.cpp LIBRARIES kinevox_jobs)
+
+kinevox_test(queue SOURCES queue_test.cpp LIBRARIES kinevox_queue)

@@ -1,0 +1,44 @@
+// The jobs in the database. No call takes longer as ended jobs pile up. Thread-safe.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "jobs/queue.h"
+
+namespace kinevox {
+
+inline constexpr std::string_view kJobPrefix = "job_";
+
+class JobTable {
+ public:
+  explicit JobTable(Store& store) : store_(store) {}
+
+  void insert(const Job& job, const std::string& request, const std::optional<Idempotency>& idempotency);
+  void save(const Job& job);
+  void erase(const std::string& id);
+
+  // Without its request. A damaged row gives a job that has ended and says so.
+  std::optional<Job> find(const std::string& id) const;
+
+  // None if it is absent or damaged.
+  std::optional<std::string> request(const std::string& id) const;
+
+  // The job that the key made. Throws `conflict` if it came with another digest.
+  std::optional<std::string> id_for(const Idempotency& idempotency) const;
+
+  std::vector<std::string> page(const JobQuery& query) const;
+  std::vector<std::string> unfinished() const;  // Oldest first, with those whose status is damaged.
+  std::vector<std::string> ended_before(double time, int limit) const;
+  std::string last_id() const;
+  std::map<JobStatus, std::int64_t> ended_counts() const;
+
+ private:
+  Store& store_;
+};
+
+}  // namespace kinevox
