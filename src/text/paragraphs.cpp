@@ -12,14 +12,6 @@
 namespace kinevox {
 namespace {
 
-// Chinese and Japanese, with their punctuation. Korean is as wide, but has spaces.
-bool is_unspaced(char32_t c) {
-  const int width = u_getIntPropertyValue(c, UCHAR_EAST_ASIAN_WIDTH);
-  const bool wide = width == U_EA_WIDE || width == U_EA_FULLWIDTH;
-  return wide && (u_isalpha(c) == 0 || uscript_hasScript(c, USCRIPT_HANGUL) == 0) &&
-         u_hasBinaryProperty(c, UCHAR_EMOJI_PRESENTATION) == 0;
-}
-
 bool ends_line(char32_t c) { return (c >= '\n' && c <= '\r') || c == 0x85 || c == 0x2028 || c == 0x2029; }
 
 // Takes the first line off `text`, and gives it trimmed and with single spaces.
@@ -72,6 +64,13 @@ std::vector<std::string> unwrap_paragraphs(std::string_view text) {
   }
   append_paragraphs(block, paragraphs);
   return paragraphs;
+}
+
+bool is_unspaced(char32_t c) {
+  const int width = u_getIntPropertyValue(c, UCHAR_EAST_ASIAN_WIDTH);
+  const bool wide = width == U_EA_WIDE || width == U_EA_FULLWIDTH;
+  return wide && (u_isalpha(c) == 0 || uscript_hasScript(c, USCRIPT_HANGUL) == 0) &&
+         u_hasBinaryProperty(c, UCHAR_EMOJI_PRESENTATION) == 0;
 }
 
 void append_words(std::string& text, std::string_view more) {

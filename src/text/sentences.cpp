@@ -5,9 +5,9 @@
 #include <unicode/utext.h>
 
 #include <algorithm>
-#include <array>
 #include <memory>
 
+#include "text/abbreviations.h"
 #include "text/icu.h"
 #include "text/paragraphs.h"
 #include "text/unicode.h"
@@ -16,12 +16,6 @@
 namespace kinevox {
 namespace {
 
-// Those that usually stand before a capital. Missing a sentence's end costs less than a pause in the middle of a name.
-constexpr auto kAbbreviations =
-    std::to_array<std::string_view>({"Capt", "Col", "Dr", "Dra", "Fig",  "Fr", "Gen", "Gov",  "Hon", "Hr",  "Lt",
-                                     "Mlle", "Mme", "Mr", "Mrs", "Ms",   "Mt", "Nr",  "Prof", "Rep", "Rev", "Sen",
-                                     "Sgt",  "Sig", "Sr", "Sra", "Srta", "St", "bzw", "ca",   "cf",  "vgl", "vs"});
-
 std::size_t length_of(char32_t c) {
   const auto category = U_GET_GC_MASK(c);
   if ((category & U_GC_N_MASK) != 0) return 6;  // 777 is seven hundred and seventy-seven.
@@ -29,25 +23,16 @@ std::size_t length_of(char32_t c) {
   return (category & U_GC_L_MASK) != 0 && u_getIntPropertyValue(c, UCHAR_EAST_ASIAN_WIDTH) == U_EA_WIDE ? 3 : 1;
 }
 
-// Also an initial, "U.S" and the number of a list's item or of a German date.
-bool is_abbreviation(std::string_view word) {
-  word.remove_prefix(std::min(word.size(), word.find_first_not_of("([\"'")));
-  if (word.empty()) return false;
-  std::string_view rest = word;
-  if (u_isUAlphabetic(take_last_utf8(rest)) != 0 && (rest.empty() || rest.ends_with('.'))) return true;
-  if (word.size() <= 2 && word.find_first_not_of("0123456789") == std::string_view::npos) return true;
-  return std::ranges::find(kAbbreviations, word) != kAbbreviations.end();
-}
-
 // Unicode's rules know no abbreviations, and also break inside a URL and in `"Stop!" she said`.
 bool is_real_break(std::string_view before, std::string_view after) {
   if (after.empty()) return true;
   const bool spaced = before.ends_with(' ');
   if (!spaced && (before.back() & 0x80) == 0 && (after.front() & 0x80) == 0) return false;
-  if (spaced && u_islower(take_utf8(after)) != 0) return false;
-  if (!before.ends_with(". ")) return true;
+  const char32_t next = take_utf8(after);
+  if (spaced && u_islower(next) != 0) return false;
+  if (!before.ends_with(". ")) return !continues_quote(take_last_utf8(before), next);
   before.remove_suffix(2);
-  return !is_abbreviation(before.substr(before.rfind(' ') + 1));
+  return !ends_in_abbreviation(before) && (u_isdigit(next) == 0 || !may_end_in_abbreviation(before));
 }
 
 // How good a place to cut lies between two characters.

@@ -29,6 +29,10 @@ std::string to_lower(std::string_view text) { return from_icu(to_icu(text).toLow
 
 bool is_space(char32_t c) { return c <= ' ' || u_isUWhiteSpace(c) != 0 || u_charType(c) == U_CONTROL_CHAR; }
 
+bool is_closer(char32_t c) {
+  return c == '"' || c == '\'' || (U_GET_GC_MASK(c) & (U_GC_PE_MASK | U_GC_PF_MASK | U_GC_PI_MASK)) != 0;
+}
+
 std::string_view trim(std::string_view text) {
   for (std::string_view rest = text; !rest.empty() && is_space(take_utf8(rest));) text = rest;
   for (std::string_view rest = text; !rest.empty() && is_space(take_last_utf8(rest));) text = rest;

@@ -13,6 +13,9 @@ std::string to_lower(std::string_view text);
 // White space of any script, and control characters.
 bool is_space(char32_t c);
 
+// A bracket or a quotation mark that can close, in one language or another.
+bool is_closer(char32_t c);
+
 std::string_view trim(std::string_view text);
 
 // Whether `text` has a letter or a number.

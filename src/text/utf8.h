@@ -11,6 +11,13 @@ inline constexpr char32_t kInvalidCodePoint = 0x110000;
 // Takes the first code point off `text`, which is not empty. A malformed sequence loses one byte and is invalid.
 char32_t take_utf8(std::string_view& text);
 
+// Likewise, but gives its bytes.
+inline std::string_view take_character(std::string_view& text) {
+  const std::string_view whole = text;
+  take_utf8(text);
+  return whole.substr(0, whole.size() - text.size());
+}
+
 // Likewise for the last code point.
 char32_t take_last_utf8(std::string_view& text);
 

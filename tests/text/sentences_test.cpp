@@ -50,13 +50,14 @@ void expect_whole_and_within(const std::string& text, std::size_t limit) {
 TEST(SplitSentences, BreaksAtSentenceEnds) {
   EXPECT_THAT(sentences("  One.   Two?\t\"Three!\" Four"), ElementsAre("One.", "Two?", "\"Three!\"", "Four"));
   EXPECT_THAT(sentences("你好。你好吗？很好!走吧"), ElementsAre("你好。", "你好吗？", "很好!", "走吧"));
+  EXPECT_THAT(sentences("네. 알겠습니다. No. Go."), ElementsAre("네.", "알겠습니다.", "No.", "Go."));
   EXPECT_THAT(sentences(" \n\u3000\n"), ElementsAre());
 }
 
 TEST(SplitSentences, KeepsWhatOnlyLooksLikeAnEnd) {
-  for (const char* text :
-       {"Dr. Smith met Mrs. Jones.", "J. R. R. Tolkien wrote it.", "The U.S. Senate sat.", "It is 3.14, e.g. pi.",
-        "\"Stop!\" she said.", "See example.com/a?B=1 now.", "1. First item"}) {
+  for (const char* text : {"Dr. Smith met Mrs. Jones.", "J. R. R. Tolkien wrote it.", "The U.S. Senate sat.",
+                           "It is 3.14, e.g. pi.", "\"Stop!\" she said.", "See example.com/a?B=1 now.", "1. First item",
+                           "“Dr. Lee?” he asked.", "It is No. 5.", "Come on Jan. 5, Bob.", "「はい。」と言った。"}) {
     EXPECT_THAT(sentences(text), ElementsAre(text));
   }
 }
