@@ -14,7 +14,7 @@ find_package(PkgConfig REQUIRED)
 # In order: a folder may use only those before it.
 set(layers base request tensor weights nn models)
 if(NOT KINEVOX_CORE_ONLY)
-  list(APPEND layers text media pipelines worker hub jobs cli)
+  list(APPEND layers text media pipelines worker hub jobs server cli)
 endif()
 foreach(layer IN LISTS layers)
   add_subdirectory(src/${layer})

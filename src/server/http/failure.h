@@ -27,8 +27,14 @@ class StatusError : public Error {
   Fields headers_;
 };
 
+// With the status that suits its code. `bad_model`, `unavailable` and `out_of_memory` are a 422 if they name a field.
+StatusError as_status_error(const std::exception& exception);
+
 // OpenAI's {message, type, param, code}: the value of "error" in a body, an event or a WebSocket's message.
 nlohmann::ordered_json failure_json(const std::exception& exception);
+
+// The text {"type": "error", "error": …}, for an event stream or a WebSocket.
+std::string failure_message(const std::exception& exception);
 
 Response failure_response(const std::exception& exception);
 

@@ -1,8 +1,8 @@
 // An HTTP/1.1 server.
 //
 // One thread accepts connections, collects requests' heads and notices who leaves, so an idle connection costs only
-// its descriptor. A request whose head is whole gets a thread of its own, on which its route may block. Poco parses;
-// its own server is not used, because there every idle connection holds a thread of a fixed pool.
+// its descriptor. A request whose head is whole gets a thread of its own, on which its route may block. Poco's
+// server is not used, because there every idle connection holds a thread of a fixed pool.
 #pragma once
 
 #include <memory>

@@ -35,7 +35,8 @@ struct Response {
   static Response file(const std::filesystem::path& path, std::string content_type);
 
   // These functions run after the route has returned, on its thread. The head goes out with a stream's first bytes, so
-  // an exception before those is an ordinary error response. A later one breaks the connection.
+  // an exception before those is an ordinary error response. A later one breaks the connection, in an
+  // event stream after a last event, {"type": "error", "error": …}.
   static Response stream(std::string content_type, Streamer write);
   static Response events(EventStreamer write);
 
@@ -43,7 +44,7 @@ struct Response {
   // the client's mistake, 1013 for `busy` and 1011 otherwise.
   static Response websocket(Conversation talk);
 
-  // A byte that a header's value cannot hold is percent-encoded.
+  // Replaces one of the same name. A byte that a header's value cannot hold is percent-encoded.
   Response with_header(std::string name, std::string value) &&;
 
   enum class Disposition { attachment, shown };

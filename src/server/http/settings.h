@@ -29,7 +29,10 @@ struct Settings {
 
   std::filesystem::path spool_folder;  // For uploads as they arrive. It must exist. Empty: the system's.
 
-  int max_connections = 1024;      // Past it, the most idle one is dropped.
+  // Past it, the most idle one is dropped. Half may be in a request: one more takes the place of a request that its
+  // client is holding up, or gets a 429.
+  int max_connections = 1024;
+
   double read_seconds = 60;        // For a request's head, and then for each 16 KiB of its body.
   double write_seconds = 300;      // For the client to take each 16 KiB. A player reads only as fast as it plays.
   double keep_alive_seconds = 15;  // Of silence, until an event stream's comment or a WebSocket's ping.

@@ -54,11 +54,10 @@ class EventStream {
   void write(std::string_view text);
   void keep_alive(const std::stop_token& stop);
 
-  Reply& reply_;
   std::chrono::duration<double> interval_;
   std::mutex mutex_;
   Stream stream_;
-  bool wrote_ = false;  // In the current interval.
+  std::chrono::steady_clock::time_point last_write_;
   std::condition_variable_any timer_;
   std::jthread keeper_;
 };

@@ -4,6 +4,7 @@
 // route only sends.
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
 #include <cstddef>
 #include <deque>
@@ -53,8 +54,11 @@ class WebSocket {
 
  private:
   void send(Opcode opcode, std::string_view payload);
+  bool mark_closed();
+  std::optional<std::chrono::steady_clock::time_point> closed_at();
   void send_close(std::string_view payload);
-  void read_messages();
+  std::string read_messages();
+  bool await_frame();
   void deliver(WebSocketMessage message);
 
   Connection& connection_;
@@ -62,13 +66,12 @@ class WebSocket {
   double keep_alive_seconds_;
 
   std::mutex send_mutex_;
-  bool sent_close_ = false;
 
   std::mutex mutex_;
   std::condition_variable_any changed_;
   std::deque<WebSocketMessage> inbox_;
-  bool closed_ = false;
-  bool reading_ = true;
+  std::size_t inbox_bytes_ = 0;
+  std::optional<std::chrono::steady_clock::time_point> closed_at_;
 
   std::thread reader_;
 };
