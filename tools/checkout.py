@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from tools.qwen3_tts.checkpoint import REAL_SIZE, write_checkpoint
+from tools.vibevoice import checkpoint as vibevoice
 
 BUILD = Path(os.environ.get("KINEVOX_BUILD") or Path(__file__).parent.parent / "build")
 
@@ -35,7 +36,10 @@ def real_size_model(name: str) -> Path:
     folder = BUILD / "models" / name
     if not folder.exists():
         partial = folder.with_name(f"{name}.partial")
-        write_checkpoint(REAL_SIZE[name], partial)
+        if name in vibevoice.REAL_SIZE:
+            vibevoice.write_checkpoint(vibevoice.REAL_SIZE[name], partial)
+        else:
+            write_checkpoint(REAL_SIZE[name], partial)
         partial.rename(folder)
     return folder
 

@@ -7,11 +7,13 @@ from pathlib import Path
 from tools.ltx import checkpoint as ltx
 from tools.piper_voice import write_tiny_voices
 from tools.qwen3_tts.checkpoint import ENDLESS, REAL_SIZE, TINY, write_checkpoint
+from tools.vibevoice import checkpoint as vibevoice
 
 
 def write_tiny(folder: Path) -> None:
     for name, checkpoint in TINY.items():
         write_checkpoint(checkpoint, folder / name)
+    vibevoice.write_checkpoint(vibevoice.TINY, folder / "vibevoice")
     write_tiny_voices(folder / "piper")
     for name, model in ltx.TINY.items():
         ltx.write_model(model, folder / name)
@@ -29,13 +31,17 @@ def write_for_tests(folder: Path) -> None:
     write_checkpoint(ENDLESS, folder / "qwen3-tts-endless")
     for name, checkpoint in REAL_SIZE.items():
         write_checkpoint(checkpoint, folder / "hollow" / name, hollow=True)
+    for name, speech in vibevoice.FOR_TESTS.items():
+        vibevoice.write_checkpoint(speech, folder / name)
+    for name, speech in vibevoice.REAL_SIZE.items():
+        vibevoice.write_checkpoint(speech, folder / "hollow" / name, hollow=True)
     for name, model in ltx.REAL_SIZE.items():
         ltx.write_model(model, folder / "hollow" / name, hollow=True)
     stamp.write_text(version)
 
 
 def main() -> None:
-    names = ", ".join([*REAL_SIZE, *ltx.REAL_SIZE])
+    names = ", ".join([*REAL_SIZE, *vibevoice.REAL_SIZE, *ltx.REAL_SIZE])
     parser = argparse.ArgumentParser(prog="python -m tools.make_model", description=__doc__)
     mode = parser.add_mutually_exclusive_group(required=True)
     mode.add_argument("--tiny", type=Path, metavar="DIR", help="a small model of each kind, in folders under DIR")
@@ -50,6 +56,8 @@ def main() -> None:
         name, folder = arguments.real_size
         if name in REAL_SIZE:
             write_checkpoint(REAL_SIZE[name], Path(folder))
+        elif name in vibevoice.REAL_SIZE:
+            vibevoice.write_checkpoint(vibevoice.REAL_SIZE[name], Path(folder))
         elif name in ltx.REAL_SIZE:
             ltx.write_model(ltx.REAL_SIZE[name], Path(folder))
         else:

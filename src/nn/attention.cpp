@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "tensor/ops.h"
+
 namespace kinevox {
 namespace {
 
@@ -17,6 +19,14 @@ Tensor rope_frequencies(const AttentionConfig& c, Device device) {
 
 Tensor head_norm(const Weights& w, const AttentionConfig& c) {
   return c.head_norms ? w.tensor("weight", {c.head_dim}) : Tensor();
+}
+
+Tensor qkv_bias(const Weights& w, const AttentionConfig& c) {
+  if (!c.qkv_biases) return {};
+  const Shape shared = {c.kv_heads * c.head_dim};
+  return concat({w.tensor("q_proj.bias", {c.heads * c.head_dim}), w.tensor("k_proj.bias", shared),
+                 w.tensor("v_proj.bias", shared)},
+                0);
 }
 
 }  // namespace
@@ -43,6 +53,7 @@ Attention::Attention(const Weights& w, const AttentionConfig& c)
       qkv_(w.matrix(
           {{"q_proj", c.heads * c.head_dim}, {"k_proj", c.kv_heads * c.head_dim}, {"v_proj", c.kv_heads * c.head_dim}},
           c.width)),
+      qkv_bias_(qkv_bias(w, c)),
       out_(w / "o_proj", {.in = c.heads * c.head_dim, .out = c.width}),
       spec_{.frequencies = rope_frequencies(c, w.device()),
             .q_norm = head_norm(w / "q_norm", c),
@@ -50,15 +61,27 @@ Attention::Attention(const Weights& w, const AttentionConfig& c)
             .eps = c.eps,
             .window = c.window} {}
 
-KeysAndValues Attention::make_past(int capacity) const {
-  const Shape shape = {config_.kv_heads, capacity, config_.head_dim};
+KeysAndValues Attention::make_past(int capacity, int sequences) const {
+  const Shape shape = {sequences * config_.kv_heads, capacity, config_.head_dim};
   const Device device = spec_.frequencies.device();
   return {uninitialized(shape, device), uninitialized(shape, device)};
 }
 
 Tensor Attention::operator()(const Tensor& x, const Tensor& start, KeysAndValues& past, const Fusion& before,
                              const Fusion& after) const {
-  return out_(causal_attention(linear(x, qkv_, before), start, past, spec_), after);
+  Fusion first = before;
+  first.bias = qkv_bias_;
+  const Tensor qkv = linear(x, qkv_, first);
+  if (past.keys.size(0) == config_.kv_heads) return out_(causal_attention(qkv, start, past, spec_), after);
+
+  // The sequences share the products, and so each read of the weights, but attend apart.
+  std::vector<Tensor> attended;
+  for (std::int64_t i = 0; i < start.size(0); ++i) {
+    const auto share = [i](const Tensor& all, std::int64_t size) { return slice(all, 0, i * size, (i + 1) * size); };
+    KeysAndValues own{share(past.keys, config_.kv_heads), share(past.values, config_.kv_heads)};
+    attended.push_back(causal_attention(share(qkv, x.size(0) / start.size(0)), share(start, 1), own, spec_));
+  }
+  return out_(concat(attended, 0), after);
 }
 
 }  // namespace kinevox

@@ -1,6 +1,8 @@
 // One-dimensional convolutions over [time, channels], from weights in PyTorch's layouts.
 #pragma once
 
+#include <utility>
+
 #include "tensor/matrix.h"
 #include "weights/weights.h"
 
@@ -78,6 +80,12 @@ class DepthwiseConv1d {
 // What a causal convolution remembers between the pieces of a stream: its last inputs, and zeros before the first.
 class ConvHistory {
  public:
+  ConvHistory() = default;
+
+  // As a tensor [reach, channels], for a step that is replayed.
+  explicit ConvHistory(Tensor tail) : tail_(std::move(tail)) {}
+  const Tensor& tail() const { return tail_; }
+
   // `x` with the `reach` steps before it in front. Remembers the last `reach` steps of that.
   Tensor extend(const Tensor& x, int reach);
 

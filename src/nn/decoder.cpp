@@ -45,13 +45,14 @@ Tensor DecoderLayer::operator()(const Tensor& x, const Tensor& start, KeysAndVal
   return add_branch(h, mlp_scale_, [&](const Fusion& last) { return down_(linear(h, gate_and_up_, swiglu), last); });
 }
 
-Decoder::Decoder(const Weights& w, const DecoderConfig& c) : norm_(w / "norm", c.attention.width, c.eps) {
+Decoder::Decoder(const Weights& w, const DecoderConfig& c) {
+  if (c.last_norm) norm_.emplace(w / "norm", c.attention.width, c.eps);
   for (int i = 0; i < c.layers; ++i) layers_.emplace_back(w / "layers" / i, c);
 }
 
-KvCache Decoder::make_cache(int capacity) const {
+KvCache Decoder::make_cache(int capacity, int sequences) const {
   KvCache cache;
-  for (const DecoderLayer& layer : layers_) cache.push_back(layer.make_past(capacity));
+  for (const DecoderLayer& layer : layers_) cache.push_back(layer.make_past(capacity, sequences));
   return cache;
 }
 

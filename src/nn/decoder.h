@@ -1,6 +1,8 @@
-// The pre-norm transformer of Llama and Qwen: RMS norms, RoPE, grouped queries and SwiGLU. Qwen3-TTS has three of them.
+// The pre-norm transformer of Llama and Qwen: RMS norms, RoPE, grouped queries and SwiGLU.
+// Qwen3-TTS has three of them, and VibeVoice two.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "base/config.h"
@@ -15,10 +17,11 @@ struct DecoderConfig {
   int mlp_width;
   float eps;
   bool layer_scales = false;  // Each branch is multiplied by a learned vector before it joins the residual.
+  bool last_norm = true;
 };
 
-// Reads the sizes as transformers names them. The caller sets what its architecture implies: head_norms, window and
-// layer_scales.
+// Reads the sizes as transformers names them. The caller sets what its architecture implies: qkv_biases, head_norms,
+// window, layer_scales and last_norm.
 DecoderConfig parse_decoder_config(const Config& config);
 
 // One entry for each layer. Copies share their memory.
@@ -28,7 +31,7 @@ class DecoderLayer {
  public:
   DecoderLayer(const Weights& w, const DecoderConfig& c);
 
-  KeysAndValues make_past(int capacity) const { return attention_.make_past(capacity); }
+  KeysAndValues make_past(int capacity, int sequences) const { return attention_.make_past(capacity, sequences); }
 
   Tensor operator()(const Tensor& x, const Tensor& start, KeysAndValues& past) const;
 
@@ -45,17 +48,18 @@ class Decoder {
   // Binds `layers.N` and `norm`.
   Decoder(const Weights& w, const DecoderConfig& c);
 
-  KvCache make_cache(int capacity) const;
+  KvCache make_cache(int capacity, int sequences = 1) const;
 
   // [time, width] in and out, for the positions from `start` (int32 [1], on the device) on. The result has not been
-  // through norm(), so that the caller can fuse that into its head.
+  // through norm(), so that the caller can fuse that into its head. With more entries in `start`, the rows go in equal
+  // shares to the first so many sequences of the cache.
   Tensor operator()(const Tensor& x, const Tensor& start, KvCache& cache) const;
 
-  const RmsNorm& norm() const { return norm_; }
+  const RmsNorm& norm() const { return norm_.value(); }
 
  private:
   std::vector<DecoderLayer> layers_;
-  RmsNorm norm_;
+  std::optional<RmsNorm> norm_;
 };
 
 }  // namespace kinevox

@@ -12,6 +12,9 @@ struct KeysAndValues {
   Tensor values;
 };
 
+// Makes `known` the first positions of `past`. It may be shorter, of another type and on the host.
+void restore(KeysAndValues& past, const KeysAndValues& known);
+
 struct AttentionSpec {
   static constexpr int kMaxHeadDim = 256;
 

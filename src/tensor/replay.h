@@ -15,6 +15,9 @@ class Replay {
  public:
   using Step = std::function<std::vector<Tensor>(const std::vector<Tensor>&)>;
 
+  // Whether steps are recorded there. If not, their inputs' shapes may change from call to call.
+  static bool records_on(Device device) { return device != kHost; }
+
   Replay(Device device, Step step);
   ~Replay();
 

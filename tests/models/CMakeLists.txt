@@ -1,4 +1,5 @@
 add_subdirectory(gemma)
 add_subdirectory(ltx)
 add_subdirectory(qwen3_tts)
+add_subdirectory(vibevoice)
 add_subdirectory(vits)

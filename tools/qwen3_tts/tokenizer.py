@@ -11,6 +11,7 @@ SPECIAL = {
     0: "<|endoftext|>",
     1: "<|im_start|>",
     2: "<|im_end|>",
+    12: "<|image_pad|>",
     28: "<tts_pad>",
     29: "<tts_text_bos>",
     30: "<tts_text_eod>",

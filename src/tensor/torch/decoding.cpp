@@ -73,6 +73,11 @@ at::Tensor plain_sample(const at::Tensor& logits, const Sampling& sampling, cons
 
 }  // namespace
 
+void restore(KeysAndValues& past, const KeysAndValues& known) {
+  unwrap(past.keys).narrow(1, 0, known.keys.size(1)).copy_(unwrap(known.keys));
+  unwrap(past.values).narrow(1, 0, known.values.size(1)).copy_(unwrap(known.values));
+}
+
 Tensor causal_attention(const Tensor& qkv, const Tensor& start, KeysAndValues& past, const AttentionSpec& spec) {
   const at::Tensor& keys = unwrap(past.keys);
   const at::Device device = keys.device();
