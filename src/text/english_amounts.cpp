@@ -149,10 +149,10 @@ Reading read_amount(Scanner& s) {
   if (!from) return std::nullopt;
   std::optional<Amount> to;
   if (Scanner end = s; eat_dash(end) || (from->currency != nullptr && end.eat(" to "))) {
-    const bool hyphen = end.before().ends_with('-');
+    const bool hyphen = end.before().ends_with('-') || end.before().ends_with("– ");
     const bool worded = end.before().ends_with("to ");
     to = parse_amount(end, from->currency != nullptr);
-    if (to && hyphen && !is_range(*from, *to)) return std::nullopt;
+    if (to && hyphen && (!is_range(*from, *to) || end.rest().starts_with(" ="))) return std::nullopt;
     // "$5 to 10 people" is no range, but "$5 to 10 million" is.
     if (to && worded && (to->scale.empty() || !from->scale.empty() || to->currency != nullptr)) to.reset();
     if (to) s = end;

@@ -18,6 +18,18 @@ bool is_day(std::string_view digits) { return digits.size() <= 2 && value_of(dig
 
 bool is_month(std::string_view digits) { return is_day(digits) && value_of(digits) <= 12; }
 
+// A number before one of these is no day or year.
+bool has_unit(Scanner s) {
+  if (read_unit(s)) return true;
+  s.eat_space();
+  return s.eat_any({"€", "£", "thousand", "million", "billion"}) || (s.eat("$") && !starts_with_digit(s.rest()));
+}
+
+bool has_plural(const Scanner& s) {
+  const std::string_view next = word_after(s);
+  return next.size() > 3 && next.front() >= 'a' && (next.ends_with('s') || next == "people");
+}
+
 // The full name of the month that `s` is at, or nothing.
 std::string_view read_month(Scanner& s) {
   const std::string_view word = s.letters();
@@ -41,7 +53,7 @@ std::string read_year_of_date(Scanner& s) {
   Scanner end = s;
   const bool comma = end.eat(",");
   const std::string_view year = end.eat_space() ? end.digits() : "";
-  if (!is_year(year) || !ends_token(end)) return "";
+  if (!is_year(year) || !ends_token(end) || has_unit(end)) return "";
   s = end;
   return (comma ? ", " : " ") + year_words(value_of(year));
 }
@@ -61,6 +73,7 @@ Reading read_month_first(Scanner& s) {
       s = end;
     }
   }
+  if (is_digit(s.before().back()) && (has_unit(s) || has_plural(s))) return std::nullopt;
   return words + read_year_of_date(s);
 }
 
@@ -150,8 +163,10 @@ Reading read_date(Scanner& s) {
 }
 
 Reading read_time(Scanner& s) {
+  const Scanner start = s;
   const std::optional<Clock> from = read_clock(s);
-  if (!from) return std::nullopt;
+  const auto tells_ratio = [](std::string_view word) { return is_any(word, {"ratio", "scale", "odds", "dilution"}); };
+  if (!from || (from->sure && (tells_ratio(word_before(start)) || tells_ratio(word_after(s))))) return std::nullopt;
   if (Scanner end = s; eat_dash(end) || (from->sure && end.eat(" - "))) {
     if (const std::optional<Clock> to = read_clock(end); to && to->sure) {
       s = end;
@@ -179,9 +194,8 @@ Reading read_years(Scanner& s) {
     s = end;
   }
   const std::string_view next = word_after(s);
-  if (Scanner end = s; read_unit(end) || (end.eat_space(), end.eat_any({"$", "€", "£"}))) return std::nullopt;
-  const bool counts = next.size() > 3 && next.front() >= 'a' && (next.ends_with('s') || next == "people");
-  const bool likely = year >= "1500" && year < "2040" && !counts;
+  if (has_unit(s)) return std::nullopt;
+  const bool likely = year >= "1500" && year < "2040" && !has_plural(s);
   return cued || likely || is_any(next, {"BC", "BCE", "AD", "CE"}) ? Reading(words) : std::nullopt;
 }
 

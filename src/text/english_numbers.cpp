@@ -69,7 +69,7 @@ Reading read_fraction(Scanner& s) {
   const Scanner start = s;
   if (s.eat("24/7")) return "twenty-four seven";
   const std::int64_t whole = value_of(s.digits());
-  if (whole < 0 || s.rest().starts_with('/')) s = start;
+  if (whole < 0 || whole > 99 || s.rest().starts_with('/')) s = start;
   const bool mixed = s.before().size() > start.before().size();
   if (mixed) s.eat(" ");
   std::int64_t parts = 1;
@@ -123,7 +123,7 @@ Reading read_qualified(Scanner& s) {
     if (Scanner(s).digits().size() > 5) return std::nullopt;  // A colour.
   } else if (s.eat_any({"~", "≈"})) {
     words = "about ";
-  } else if (s.eat_any({"<", ">"})) {
+  } else if (!s.rest().starts_with("<3") && s.eat_any({"<", ">"})) {  // That is a heart.
     words = s.before().ends_with('<') ? "less than " : "more than ";
   } else if (s.eat_any({"+", "±"})) {
     words = s.before().ends_with('+') ? "plus " : "plus or minus ";

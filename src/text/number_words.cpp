@@ -20,10 +20,13 @@ bool is_name_part(char32_t c) {
   return (category & (U_GC_LC_MASK | U_GC_N_MASK | U_GC_M_MASK)) != 0;
 }
 
-// Takes a mark off `text` that joins it to the digits before it, as in "16:9" and "978-3".
-bool take_joint(std::string_view& text) {
+// Takes a mark off `text` that joins it to the digits before it, as in "16:9", "978-3" and "10 000".
+bool take_joint(std::string_view& text, bool after_digit) {
   Scanner s(text);
-  if (!s.eat_any({".", ",", ":", "/", "-", "–", "'", "’", "^", "=", "*", "+", "~", "〜", "～", "．"})) return false;
+  const bool groups = text.size() >= 4 && text.starts_with(" 0") && is_digit(text[2]) && is_digit(text[3]);
+  if (!(groups && after_digit && s.eat(" ")) && !s.eat_any({"^-", "\u202F", "\u2009", ".", ",", ":", "/", "-", "–", "'",
+                                                            "’", "^", "=", "*", "+", "~", "〜", "～", "．"}))
+    return false;
   if (!starts_with_digit(s.rest())) return false;
   text = s.rest();
   return true;
@@ -96,15 +99,17 @@ bool eat_minus(Scanner& s) {
 
 bool ends_token(const Scanner& s) {
   std::string_view after = s.rest();
-  return after.empty() || (!take_joint(after) && !is_name_part(take_utf8(after)));
+  return after.empty() || (!take_joint(after, is_digit(s.before().back())) && !is_name_part(take_utf8(after)));
 }
 
 void skip_token(std::string_view& text) {
   const char32_t first = take_utf8(text);
   if (!is_name_part(first) && first != '^' && first != '/' && u_charType(first) != U_CURRENCY_SYMBOL) return;
   while (!text.empty()) {
-    const bool after_word = is_ascii_letter(*(text.data() - 1)) && text.starts_with('-');  // "COVID-19" is read.
-    if (!after_word && take_joint(text)) continue;
+    const char last = *(text.data() - 1);
+    const bool after_word =
+        u_isdigit(first) == 0 && is_ascii_letter(last) && text.starts_with('-');  // "COVID-19" is read.
+    if (!after_word && take_joint(text, is_digit(last))) continue;
     std::string_view rest = text;
     if (const char32_t c = take_utf8(rest); !is_name_part(c) && c != '$') return;  // "R$5" is not in dollars.
     text = rest;

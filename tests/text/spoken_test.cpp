@@ -44,6 +44,11 @@ TEST(ToSpoken, LeavesProseThatOnlyLooksLikeMarkup) {
                              "{0} %s <|im_end|>",
                              "[Ann]: Hello there",
                              "Oh d*** it",
+                             "So f**k it and f***ing go",
+                             "A 5* hotel",
+                             "Delete *.txt",
+                             "As shown [12][13]",
+                             "Match [^abc] here",
                              "Sign here: ____ please",
                              "© Acme™, ♠ A",
                              "می\u200Cخواهم",
@@ -143,15 +148,18 @@ TEST(ToSpoken, SpellsEnglishDatesAndTimes) {
        {"on Jan. 5, 2024.", "on January fifth, twenty twenty-four."},
        {"on 3 May 1999", "on the third of May nineteen ninety-nine"},
        {"on 2024-03-15, 3/15/2024", "on March fifteenth, twenty twenty-four, March fifteenth, twenty twenty-four"},
+       {"By May 5% had left", "By May five percent had left"},
+       {"in 2020 1/2 left", "in twenty twenty one half left"},
        {"In May 5 people left", "In May five people left"},
        {"at 9:05, 10:00, 17:30, 5pm", "at nine oh five, ten o'clock, seventeen thirty, five PM"},
        {"from 9-11:30 a.m. on", "from nine to eleven thirty a.m. on"}});
 }
 
 TEST(ToSpoken, LeavesNumbersThatCouldBeReadTwoWays) {
-  expect_unchanged(kEnglish, {"on 3/4/2024", "an MP3 in 3D at 4K", "after 30s or 5m", "at 16:9", "won 3-2",
-                              "ISBN 978-3-16-148410-0", "is 1.000.000 or 1,23", "on 9/11", "is 10^3 or x²",
-                              "for ¥500 or R$5", "is 5'10\"", "at 0x1F", "is 555-1234"});
+  expect_unchanged(
+      kEnglish, {"on 3/4/2024", "an MP3 in 3D at 4K", "after 30s or 5m", "at 16:9", "won 3-2", "ISBN 978-3-16-148410-0",
+                 "is 1.000.000 or 1,23", "on 9/11", "is 10 000", "is 1e-5 or 10^-3", "at 1:50 scale", "is 10^3 or x²",
+                 "for ¥500 or R$5", "is 5'10\"", "at 0x1F", "is 555-1234"});
   expect_unchanged({.language = "auto"}, {"It costs $5 in 2024.", "我有3个"});
   expect_unchanged({.language = "ru"}, {"У меня 2 книги."});
 }
