@@ -4,8 +4,9 @@
 #include <sqlite3.h>
 
 #include <cerrno>
-#include <system_error>
 #include <utility>
+
+#include "jobs/private_files.h"
 
 namespace kinevox {
 namespace {
@@ -86,8 +87,7 @@ void Database::checkpoint() {
 }
 
 void Database::leave_as_found() {
-  std::error_code absent;
-  if (std::filesystem::file_size(path_.string() + "-wal", absent) == 0 || absent) return;
+  if (size_of(path_.string() + "-wal") == 0) return;  // Closing then only removes the empty log that we made.
   sqlite3_db_config(connection_.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
 }
 

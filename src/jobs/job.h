@@ -41,7 +41,7 @@ struct Job {
   std::string extension;            // Of the result's file, with no dot. Empty if the job makes none.
 
   std::optional<int> position;  // While queued: how many jobs of its kind come first, the running one included.
-  JobProgress progress;         // While running.
+  JobProgress progress;         // While running. A queued job may have a detail.
   bool cancelling = false;      // A cancel is accepted, and the runner has yet to stop.
   int attempts = 0;             // Runs begun, less those that an orderly shutdown ended.
   int workers_lost = 0;         // Runs ended by the worker's death,

@@ -39,7 +39,7 @@ Attempt attempt_job(JobRunner& runner, const Job& job, const std::filesystem::pa
     Attempt attempt{.result = runner.run(job, output.get(), stop, events_for(job.id, board))};
     if (output) {
       sync_to_disk(draft);
-      attempt.file_bytes = static_cast<std::int64_t>(std::filesystem::file_size(draft));
+      attempt.file_bytes = size_of(draft);
     }
     return attempt;
   } catch (const WorkerLost& lost) {

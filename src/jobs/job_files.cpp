@@ -63,10 +63,7 @@ bool JobFiles::recover(Job& job) const {
     job.status = status;
     job.error.reset();
     if (!read_receipt(receipt(job, status), job)) mark_unreadable(job);
-    std::error_code absent;
-    if (const auto bytes = fs::file_size(kept ? result(job) : draft(job), absent); success && !absent) {
-      job.file_bytes = static_cast<std::int64_t>(bytes);
-    }
+    if (success) job.file_bytes = size_of(kept ? result(job) : draft(job));
     return true;
   }
   return false;

@@ -8,6 +8,7 @@
 
 #include "base/log.h"
 #include "base/utc.h"
+#include "jobs/database.h"
 #include "jobs/ids.h"
 #include "jobs/job_record.h"
 #include "jobs/private_files.h"
@@ -71,7 +72,10 @@ std::optional<Job> JobLedger::find(const std::string& id) const {
   if (std::optional<Job> job = board_.find(id)) return job;
   std::optional<Job> job = table_.find(id);
   if (!job || !has_ended(job->status)) return std::nullopt;  // It is still being accepted.
-  if (job->status == JobStatus::succeeded && !job->extension.empty()) job->file = files_.result(*job);
+  if (job->status == JobStatus::succeeded && !job->extension.empty()) {
+    job->file = files_.result(*job);
+    if (job->file_bytes == 0) job->file_bytes = size_of(job->file);  // Its record may be damaged.
+  }
   return job;
 }
 
@@ -117,13 +121,19 @@ std::optional<Job> JobLedger::begin(const std::string& id, const std::stop_sourc
     }
     job->status = JobStatus::running;
     job->position.reset();
+    job->progress = {};
     job->started_at = unix_seconds();
     ++job->attempts;
     table_.save(*job);  // Or a job that kills the server would never be counted out.
     show(*job);
     job->request = std::move(*request);
   } catch (const std::exception& exception) {
-    fail(*board_.find(id), as_error(exception).details());
+    const Error error = as_error(exception);
+    if (error.code() == ErrorCode::io && dynamic_cast<const DamagedDatabase*>(&exception) == nullptr) {
+      board_.update(id, [&](Job& shown) { shown.progress.detail = error.what(); });
+      throw;
+    }
+    fail(*board_.find(id), error.details());
     return std::nullopt;
   }
   running_.emplace(id, stop);

@@ -27,6 +27,7 @@ class JobLedger {
   Submission accept(const NewJob& request, int max_unfinished);
 
   // The job, now running and with its request; none if it has ended instead. A cancel will request `stop`.
+  // Throws, and leaves the job queued, on a fault that may pass, such as another program's lock on the database.
   std::optional<Job> begin(const std::string& id, const std::stop_source& stop);
   void finish(const std::string& id, const Attempt& attempt);
 

@@ -26,6 +26,11 @@ void sync_to_disk(const std::filesystem::path& path) {
   if (::fsync(file.get()) != 0 && errno != EINVAL) throw io_error("write", path.string());
 }
 
+std::int64_t size_of(const std::filesystem::path& path) {
+  struct stat status {};
+  return ::stat(path.c_str(), &status) == 0 ? status.st_size : 0;
+}
+
 void delete_file(const std::filesystem::path& path) {
   if (::unlink(path.c_str()) != 0 && errno != ENOENT && errno != ENOTDIR) throw io_error("delete", path.string());
 }

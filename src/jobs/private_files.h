@@ -1,6 +1,7 @@
 // Files that only their owner may read, and that outlast a loss of power.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 
 #include "base/files.h"
@@ -15,6 +16,9 @@ Descriptor new_private_file(const std::filesystem::path& path);
 
 // Returns once a file's content, or a folder's names, are on the disk.
 void sync_to_disk(const std::filesystem::path& path);
+
+// 0 for an absent file.
+std::int64_t size_of(const std::filesystem::path& path);
 
 // An absent file is no error.
 void delete_file(const std::filesystem::path& path);

@@ -22,7 +22,6 @@ namespace {
 
 constexpr double kCancelSeconds = 5;
 constexpr double kDay = 24 * 60 * 60;
-constexpr std::chrono::seconds kChoreInterval{2};
 constexpr int kExpiredAtOnce = 1000;
 
 const QueueSettings& checked(const QueueSettings& settings) {
@@ -37,6 +36,13 @@ const QueueSettings& checked(const QueueSettings& settings) {
                  .remedy = "Give a time above 0, or none to keep them for good."});
   }
   return settings;
+}
+
+// Between rounds of chores, and between tries of a database that refuses.
+void pause(const std::stop_token& stop) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any().wait_for(lock, stop, std::chrono::seconds(2), [] { return false; });
 }
 
 Error no_such_job(const std::string& id) {
@@ -84,7 +90,12 @@ struct Queue::Parts {
     while (const std::optional<std::string> id = board.next(kind, stopping.get_token())) {
       std::stop_source stop;
       const std::stop_callback on_shutdown(stopping.get_token(), [&] { stop.request_stop(); });
-      const std::optional<Job> job = ledger.begin(*id, stop);
+      std::optional<Job> job;
+      try {
+        job = ledger.begin(*id, stop);
+      } catch (const Error&) {
+        pause(stopping.get_token());
+      }
       if (!job) continue;
       Attempt attempt = attempt_job(runner, *job, files.draft(*job), board, stop.get_token());
       attempt.shut_down = stopping.stop_requested();
@@ -94,16 +105,12 @@ struct Queue::Parts {
 
   void do_chores() {
     const std::stop_token stop = stopping.get_token();
-    std::mutex mutex;
-    std::condition_variable_any never;
-    std::unique_lock lock(mutex);
-    bool failing = false;
-    do {
+    for (bool failing = false; !stop.stop_requested(); pause(stop)) {
       ledger.catch_up();
       const std::optional<ErrorCode> failure = expire(stop);
       if (failure && !failing) log_event("retention_failed", {{"error", to_string(*failure)}});
       failing = failure.has_value();
-    } while (!never.wait_for(lock, stop, kChoreInterval, [&] { return stop.stop_requested(); }));
+    }
   }
 
   // Deletes what is past its retention. One thing that cannot be deleted does not save the others.

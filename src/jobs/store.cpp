@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <random>
 #include <system_error>
+#include <utility>
 
 #include "base/error.h"
 #include "jobs/database.h"
@@ -50,8 +51,23 @@ Descriptor take_lock(const fs::path& folder) {
                .remedy = "Stop that one, or set KINEVOX_HOME to another folder."});
 }
 
+// Under another name it needs no journal, and so only one sync.
+void create_database(const fs::path& path) {
+  const fs::path draft = path.string() + ".new";
+  new_private_file(draft);  // SQLite gives its other files the mode of this one.
+  {
+    Database database(draft);
+    database.script("PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY");
+    migrate(database, queue_schema());
+    database.script("PRAGMA journal_mode = WAL");
+  }
+  sync_to_disk(draft);
+  for (const char* suffix : {"-wal", "-shm"}) delete_file(path.string() + suffix);  // Of one that was moved away.
+  fs::rename(draft, path);
+}
+
 std::unique_ptr<Database> open_writer(const fs::path& path) {
-  open_file(path, O_RDWR | O_CREAT, 0600);  // SQLite gives its other files the mode of this one.
+  if (!fs::exists(path)) create_database(path);
   auto database = std::make_unique<Database>(path);
   try {
     known_format(*database, queue_schema());
@@ -115,8 +131,7 @@ void Store::keep_reserve() {
   rlimit limit{};
   ::getrlimit(RLIMIT_FSIZE, &limit);
   const std::size_t bytes = std::min<rlim_t>(kReserveBytes, limit.rlim_cur);
-  std::error_code absent;
-  if (fs::file_size(path, absent) >= bytes && !absent) return;
+  if (std::cmp_greater_equal(size_of(path), bytes)) return;
 
   std::string noise(bytes, '\0');  // Zeros would take no space on a file system that compresses.
   std::ranges::generate(noise, std::minstd_rand(std::random_device()()));

@@ -50,7 +50,7 @@ fs::path Uploads::spool_folder() const { return store_.folder() / "spool"; }
 Upload Uploads::adopt(const fs::path& spooled, const UploadLabel& label) {
   if (::chmod(spooled.c_str(), 0600) != 0) throw io_error("keep", spooled.string());
   sync_to_disk(spooled);
-  const auto bytes = static_cast<std::int64_t>(fs::file_size(spooled));
+  const std::int64_t bytes = size_of(spooled);
 
   const std::lock_guard lock(mutex_);
   last_id_ = next_id(kPrefix, last_id_);

@@ -9,4 +9,6 @@ add_dependencies(sharing-tests lease-peer)
 
 kinevox_test(jobs SOURCES diagnosis_test.cpp fit_test.cpp worker_test.cpp LIBRARIES kinevox_jobs)
 
-kinevox_test(queue SOURCES queue_test.cpp LIBRARIES kinevox_queue)
+find_package(SQLite3 REQUIRED)
+kinevox_test(queue SOURCES queue_crash_test.cpp queue_faults_test.cpp queue_test.cpp
+  LIBRARIES kinevox_queue SQLite::SQLite3)

@@ -192,6 +192,21 @@ TEST_F(QueueTest, RemovingAJobLeavesNoFileAndNoText) {
   EXPECT_EQ(read_file(in_queue("queue.db")).find("my secret"), std::string::npos);
 }
 
+TEST_F(QueueTest, RemovingDoesNotWaitForARunnerThatWillNotStop) {
+  open([&](const Call& call) {
+    gate.pass({});
+    call.events.progress({.phase = "late"});
+    return echo(call);
+  });
+  const std::vector<std::string> ids = {running(submit()).id, submit()};
+  EXPECT_NO_THROW(queue->remove(ids[0]));
+  gate.open();
+  EXPECT_EQ(ended(ids[1]).status, succeeded);
+  EXPECT_THAT(ids_of(queue->list({})), ElementsAre(ids[1]));
+  EXPECT_EQ(queue->counts().at(cancelled), 0);
+  EXPECT_TRUE(fs::is_empty(in_queue("work")));
+}
+
 TEST_F(QueueTest, ListsByCursorKindAndStatus) {
   open([&](const Call& call) { return call.job.kind == "video" ? gated()(call) : echo(call); });
   const NewJob video = {.kind = "video", .request = "{}", .extension = "mp4"};
