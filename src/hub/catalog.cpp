@@ -1,9 +1,12 @@
 #include "hub/catalog.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <string>
 
 #include "hub/wording.h"
+#include "request/checks.h"
 
 namespace kinevox {
 namespace {
@@ -117,6 +120,16 @@ const CatalogEntry* find_in_catalog(std::string_view name) {
            (entry.kind.variant != piper && same_name(wanted, entry.repository));
   });
   return found == kCatalog.end() ? nullptr : found;
+}
+
+void refuse_long_form(std::string_view name) {
+  constexpr std::array<Alias, 8> kNames = {
+      "tts-1.5b",     "vibevoice-1.5b",         "microsoft/vibevoice-1.5b", "tts-7b",
+      "vibevoice-7b", "microsoft/vibevoice-7b", "vibevoice-large",          "microsoft/vibevoice-large"};
+  if (!is_among(trimmed(name), kNames)) return;
+  throw refusal("model",
+                fmt::format("{} is a long-form model of VibeVoice, which Kinevox does not run.", trimmed(name)),
+                fmt::format("Use {}, which reads text of any length in one voice.", kVibeVoiceModel));
 }
 
 bool is_piper_voice(std::string_view name) {

@@ -67,6 +67,9 @@ std::span<const CatalogEntry> catalog();
 // A model by alias or hub id, or a listed voice by name, trimmed and in any case. Null if there is none.
 const CatalogEntry* find_in_catalog(std::string_view name);
 
+// Throws an invalid_request if `name`, trimmed and in any case, is that of one of VibeVoice's long-form models.
+void refuse_long_form(std::string_view name);
+
 // Whether `name` is meant as a Piper voice: an .onnx file, or a name that starts with a locale or ends with a
 // quality, as "en_GB-cori-high" does. It need not exist.
 bool is_piper_voice(std::string_view name);

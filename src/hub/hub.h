@@ -46,6 +46,7 @@ struct RemoveResult {
   std::int64_t freed_bytes = 0;
 };
 
+// Thread-safe, if its events are. Threads that want one file take turns, as processes do.
 class Hub {
  public:
   explicit Hub(HubSettings settings, HubEvents events = {})
@@ -79,6 +80,13 @@ class Hub {
 
   // The catalog, and the other Piper voices and Qwen3-TTS models in the cache. Takes no request.
   std::vector<ListedModel> list() const;
+
+  // The same without the video models, which take longer to find. Cheap enough for every request.
+  std::vector<ListedModel> list_speech() const;
+
+  // The names that a speech model takes as a voice: its own if it is on disk, else the published ones. A Piper voice
+  // has none. Takes no request.
+  std::vector<std::string> presets(const std::string& name) const;
 
   // Every published Piper voice. Fetches their index if it is not on disk.
   std::vector<ListedModel> list_voices() const;

@@ -84,6 +84,7 @@ bool is_speech_model(const std::string& name) {
 }  // namespace
 
 std::optional<ModelName> parse_hub_name(const std::string& name) {
+  refuse_long_form(name);
   if (const CatalogEntry* entry = find_in_catalog(name)) {
     if (entry->kind.variant == ModelKind::Variant::piper)
       return ModelName{Type::voice, std::string(entry->name), entry};

@@ -6,7 +6,7 @@ kinevox_library(sharing
 set_source_files_properties(telemetry.cpp PROPERTIES COMPILE_DEFINITIONS KINEVOX_VERSION="${PROJECT_VERSION}")
 
 kinevox_library(jobs
-  SOURCES diagnosis.cpp fit.cpp machine.cpp speech_service.cpp video_service.cpp worker.cpp
+  SOURCES diagnosis.cpp fit.cpp machine.cpp speech_memory.cpp speech_service.cpp video_service.cpp worker.cpp
   PUBLIC kinevox_hub kinevox_sharing
   PRIVATE kinevox_text_encoding)
 

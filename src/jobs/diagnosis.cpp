@@ -5,17 +5,13 @@
 #include "base/error.h"
 #include "hub/choice.h"
 #include "hub/wording.h"
+#include "jobs/speech_memory.h"
 #include "request/video_plan.h"
 
 namespace kinevox {
 namespace {
 
 using State = ListedModel::State;
-
-// Estimates from the size of a model's files. A CPU holds Qwen3-TTS's matrices in half of their stored size or less,
-// which leaves room for the rest; a GPU holds them as stored, beside CUDA's own memory.
-constexpr std::int64_t kPiperOverhead = 400'000'000;
-constexpr std::int64_t kGpuOverhead = 1'500'000'000;
 
 // By the plan for a clip of the default size. The weights are streamed, so their size hardly matters.
 void place_video(ModelOutlook& outlook, const WorkerSurvey& worker, const Memory& host) {
@@ -37,7 +33,8 @@ ModelOutlook outlook_for(const ListedModel& model, const MachineFacts& facts) {
   const bool piper = model.kind.variant == ModelKind::Variant::piper;
   const bool video = model.kind.variant == ModelKind::Variant::video;
   const std::int64_t file_bytes = model.download_bytes > 0 ? model.download_bytes : model.disk_bytes;
-  ModelOutlook outlook{.model = model, .memory_bytes = video ? 0 : file_bytes + (piper ? kPiperOverhead : 0)};
+  const auto bytes_on = [&](Device device) { return speech_memory_bytes(model.kind, file_bytes, device, {}); };
+  ModelOutlook outlook{.model = model, .memory_bytes = video ? 0 : bytes_on(kHost)};
   const std::int64_t to_download = model.state == State::ready ? 0 : model.download_bytes - model.disk_bytes;
 
   if (!facts.worker) {
@@ -49,9 +46,9 @@ ModelOutlook outlook_for(const ListedModel& model, const MachineFacts& facts) {
   } else if (video) {
     place_video(outlook, *facts.worker, facts.memory);
   } else if (const auto& gpus = facts.worker->gpus;
-             !piper && !gpus.empty() && gpus.front().total_bytes >= file_bytes + kGpuOverhead) {
+             !piper && !gpus.empty() && gpus.front().total_bytes >= bytes_on(gpus.front().device)) {
     outlook.device = gpus.front().device;
-    outlook.memory_bytes = file_bytes + kGpuOverhead;
+    outlook.memory_bytes = bytes_on(gpus.front().device);
   } else if (outlook.memory_bytes > facts.memory.available_bytes) {
     outlook.obstacle = fmt::format("needs about {} of free memory", format_bytes(outlook.memory_bytes));
   } else {
