@@ -7,12 +7,14 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <tuple>
 #include <utility>
 
 #include "base/error.h"
 #include "hub/hash.h"
+#include "hub/stop.h"
 
 namespace kinevox {
 namespace {
@@ -20,6 +22,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kPrefix = "models--";
+constexpr std::chrono::milliseconds kLockInterval{50};  // A wait inside flock could not be stopped.
 
 // Tells backup programs to skip the cache.
 constexpr std::string_view kCacheTag =
@@ -44,18 +47,14 @@ void make_folder(const fs::path& folder) {
 
 // The draft is made in `scratch`, since other clients take every file in refs/ for a branch.
 void replace_file(const fs::path& file, std::string_view content, const fs::path& scratch) {
-  const fs::path draft = scratch / fmt::format("{}.{}.tmp", file.filename().string(), ::getpid());
+  static std::atomic<unsigned> drafts = 0;
+  const fs::path draft = scratch / fmt::format("{}.{}.{}.tmp", file.filename().string(), ::getpid(), drafts++);
   write_all(open_file(draft, O_WRONLY | O_CREAT | O_TRUNC).get(), content, draft.string());
   fs::rename(draft, file);
 }
 
 // Whether the lock was taken. A file system that has no locks counts as giving it: the hash still guards the blob.
-bool take_lock(const Descriptor& file, int flags) {
-  while (::flock(file.get(), LOCK_EX | flags) != 0) {
-    if (errno != EINTR) return errno != EWOULDBLOCK;
-  }
-  return true;
-}
+bool try_lock(const Descriptor& file) { return ::flock(file.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
 
 }  // namespace
 
@@ -103,15 +102,16 @@ void RepositoryCache::set_main(std::string_view commit) const {
   replace_file(folder_ / "refs" / "main", commit, folder_);
 }
 
-Descriptor RepositoryCache::lock(std::string_view etag, const std::function<void()>& on_wait) const {
+Descriptor RepositoryCache::lock(std::string_view etag, const std::function<void()>& on_wait,
+                                 const std::stop_token& stop) const {
   const fs::path path = root_ / ".locks" / folder_.filename() / fmt::format("{}.lock", etag);
   while (true) {
     make_folder(path.parent_path());
     Descriptor file = open_file(path, O_RDWR | O_CREAT, 0664);
     ::fchmod(file.get(), 0664);  // Whatever the umask, for a cache that a group shares. Only its owner can.
-    if (!take_lock(file, LOCK_NB)) {
+    if (!try_lock(file)) {
       on_wait();
-      take_lock(file, 0);
+      while (!try_lock(file)) sleep_unless_stopped(kLockInterval, stop);
     }
     // Some clients delete the file as they let go, and a lock on a deleted file keeps nobody out.
     struct stat status {};

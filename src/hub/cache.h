@@ -11,6 +11,7 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -40,7 +41,7 @@ class RepositoryCache {
   void set_main(std::string_view commit) const;
 
   // Takes a blob's lock, which lasts as long as the descriptor. If another process has it, calls `on_wait` first.
-  Descriptor lock(std::string_view etag, const std::function<void()>& on_wait) const;
+  Descriptor lock(std::string_view etag, const std::function<void()>& on_wait, const std::stop_token& stop = {}) const;
 
  private:
   std::filesystem::path root_;

@@ -24,11 +24,6 @@ struct Item {
         partial(cache.partial(file.etag, file.path)),
         pointer(cache.snapshot(file.commit) / file.path) {}
 
-  bool is_right(const fs::path& path) const {
-    std::error_code absent;
-    return std::cmp_equal(fs::file_size(path, absent), file.size) && file_matches(path, file.etag);
-  }
-
   std::int64_t resumable_bytes() const {
     const std::int64_t bytes = stored_bytes(partial);
     return bytes <= file.size ? bytes : 0;
@@ -78,12 +73,12 @@ class Download {
     std::vector<Item> items;
     for (const RemoteFile& file : files) {
       Item item(file, http_.settings().cache);
-      if (item.is_right(item.pointer)) continue;
+      if (is_right(item, item.pointer)) continue;
       if (fs::exists(item.pointer)) {
         events_.notice(fmt::format("{} is damaged; fetching it again.", item.pointer.string()));
         result.repaired.push_back(file.path);
       }
-      item.reusable = item.is_right(item.blob);
+      item.reusable = is_right(item, item.blob);
       if (!item.reusable) {
         item.counted = item.resumable_bytes();
         progress_.total += file.size;
@@ -108,6 +103,12 @@ class Download {
   }
 
  private:
+  bool is_right(const Item& item, const fs::path& path) const {
+    std::error_code absent;
+    return std::cmp_equal(fs::file_size(path, absent), item.file.size) &&
+           file_matches(path, item.file.etag, events_.stop);
+  }
+
   void report() const {
     if (progress_.total > 0) events_.progress(progress_);
   }
@@ -118,13 +119,14 @@ class Download {
   }
 
   void place(Item& item) {
-    const Descriptor lock = item.cache.lock(item.file.etag, [&] {
+    const auto on_wait = [&] {
       events_.notice(fmt::format("Waiting for another process that is downloading {}.", item.file.path));
-    });
+    };
+    const Descriptor lock = item.cache.lock(item.file.etag, on_wait, events_.stop);
     // Another process may have done the work since we looked.
-    if (!item.is_right(item.pointer)) {
+    if (!is_right(item, item.pointer)) {
       const bool new_blob = !fs::exists(item.blob);
-      if (new_blob || !(item.reusable || item.is_right(item.blob))) fetch(item);
+      if (new_blob || !(item.reusable || is_right(item, item.blob))) fetch(item);
       link(item, http_.settings().symlinks, new_blob);
     }
     if (!item.reusable) count(item, item.file.size);
@@ -146,7 +148,7 @@ class Download {
     for (std::int64_t kept = item.resumable_bytes();; kept = 0) {
       truncate(kept);
       receive(http_, item.file, {.have = kept, .append = append, .clear = [&] { truncate(0); }});
-      if (item.is_right(item.partial)) break;
+      if (is_right(item, item.partial)) break;
       if (kept == 0) {
         fs::remove(item.partial);
         throw wrong_hash(item.file);

@@ -7,7 +7,9 @@
 #include <charconv>
 #include <exception>
 #include <new>
+#include <stdexcept>
 
+#include "hub/stop.h"
 #include "hub/wording.h"
 
 namespace kinevox {
@@ -73,12 +75,36 @@ std::string HttpResponse::header(const std::string& name) const {
   return found == headers.end() ? "" : found->second;
 }
 
-Connection::Connection(const HubSettings& settings)
-    : settings_(settings), handle_(curl_easy_init(), curl_easy_cleanup) {
-  if (!handle_) throw std::bad_alloc{};
+// The multi handle, which holds the connections, is there because another thread can wake it.
+struct Connection::Handles {
+  CURLcode perform(const std::stop_token& stop) const {
+    const std::stop_callback wake(stop, [this] { curl_multi_wakeup(multi.get()); });
+    CURLMcode status = curl_multi_add_handle(multi.get(), easy.get());
+    for (int running = 1; status == CURLM_OK && running > 0 && !stop.stop_requested();) {
+      status = curl_multi_perform(multi.get(), &running);
+      if (status == CURLM_OK && running > 0) status = curl_multi_poll(multi.get(), nullptr, 0, 1000, nullptr);
+    }
+    int left = 0;
+    const CURLMsg* done = curl_multi_info_read(multi.get(), &left);
+    const CURLcode code = done != nullptr ? done->data.result : CURLE_ABORTED_BY_CALLBACK;
+    curl_multi_remove_handle(multi.get(), easy.get());
+    return code;
+  }
+
+  std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi{curl_multi_init(), curl_multi_cleanup};
+  std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> easy{curl_easy_init(), curl_easy_cleanup};
+};
+
+Connection::Connection(const HubSettings& settings) : settings_(settings) {
+  static const CURLcode started = curl_global_init(CURL_GLOBAL_DEFAULT);  // Not thread-safe in every libcurl.
+  if (started != CURLE_OK) throw std::runtime_error("libcurl could not start");
+  handles_ = std::make_unique<Handles>();
+  if (!handles_->multi || !handles_->easy) throw std::bad_alloc{};
 }
 
-HttpResponse Connection::exchange(const HttpRequest& request) {
+Connection::~Connection() = default;
+
+HttpResponse Connection::exchange(const HttpRequest& request, const std::stop_token& stop) {
   std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(nullptr, curl_slist_free_all);
   for (const std::string& header : request.headers) {
     headers.reset(curl_slist_append(headers.release(), header.c_str()));
@@ -87,7 +113,7 @@ HttpResponse Connection::exchange(const HttpRequest& request) {
   Transfer transfer{.request = request};
   std::array<char, CURL_ERROR_SIZE> reason{};
 
-  CURL* curl = handle_.get();
+  CURL* curl = handles_->easy.get();
   curl_easy_setopt(curl, CURLOPT_URL, request.url.c_str());
   curl_easy_setopt(curl, CURLOPT_NOBODY, request.head ? 1L : 0L);
   curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers.get());
@@ -99,6 +125,9 @@ HttpResponse Connection::exchange(const HttpRequest& request) {
   curl_easy_setopt(curl, CURLOPT_HEADERDATA, &transfer);
   curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
   curl_easy_setopt(curl, CURLOPT_WRITEDATA, &transfer);
+#if CURL_AT_LEAST_VERSION(7, 87, 0)
+  curl_easy_setopt(curl, CURLOPT_QUICK_EXIT, 1L);  // A stop does not wait for a name server.
+#endif
   if (request.receive) {
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, long{settings_.download_timeout});
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
@@ -111,7 +140,7 @@ HttpResponse Connection::exchange(const HttpRequest& request) {
     curl_easy_setopt(curl, CURLOPT_CAPATH, settings_.certificate_folder.c_str());
   }
 
-  const CURLcode code = curl_easy_perform(curl);
+  const CURLcode code = handles_->perform(stop);
   HttpResponse& response = transfer.response;
   const char* location = nullptr;
   curl_easy_getinfo(curl, CURLINFO_REDIRECT_URL, &location);
@@ -119,6 +148,7 @@ HttpResponse Connection::exchange(const HttpRequest& request) {
   curl_easy_reset(curl);  // It points into this frame.
 
   if (transfer.exception) std::rethrow_exception(transfer.exception);
+  check_stop(stop);
   response.origin = origin_of(request.url).value_or("");
   if (code != CURLE_OK && !transfer.stopped) {
     response.failure = classify(code);

@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -44,12 +45,15 @@ struct HttpRequest {
 class Connection {
  public:
   explicit Connection(const HubSettings& settings);
+  ~Connection();
 
-  HttpResponse exchange(const HttpRequest& request);
+  HttpResponse exchange(const HttpRequest& request, const std::stop_token& stop);
 
  private:
+  struct Handles;
+
   const HubSettings& settings_;
-  std::unique_ptr<void, void (*)(void*)> handle_;
+  std::unique_ptr<Handles> handles_;
 };
 
 // "https://host", with the port if it is not the usual one. Nothing unless `url` is an HTTP or HTTPS one.

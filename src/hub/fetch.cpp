@@ -114,7 +114,7 @@ Config Fetch::key_file(const Part& part) {
 std::optional<Snapshot> Fetch::plan(const Part& part, bool verify) {
   std::string revision = part.revision;
   if (std::optional<Snapshot> snapshot = find_whole(settings_.cache, part)) {
-    const Condition condition = verify ? examine(*snapshot) : Condition::intact;
+    const Condition condition = verify ? examine(*snapshot, events_.stop) : Condition::intact;
     if (condition == Condition::intact) {
       LocalFiles local(snapshot->folder);
       part.check(local);

@@ -12,6 +12,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "hub/stop.h"
 
 namespace kinevox {
 namespace {
@@ -62,12 +63,13 @@ bool is_commit(std::string_view text) { return is_hex(text, kSha1Digits); }
 
 bool content_matches(std::string_view content, std::string_view etag) { return hash(content, etag.size()) == etag; }
 
-bool file_matches(const std::filesystem::path& file, std::string_view etag) {
+bool file_matches(const std::filesystem::path& file, std::string_view etag, const std::stop_token& stop) {
   if (!std::filesystem::is_regular_file(file)) return false;
   const Descriptor input = open_file(file, O_RDONLY);
   Digest digest(etag.size(), std::filesystem::file_size(file));
   std::string buffer(std::size_t{1} << 20, '\0');
   while (const ssize_t count = ::read(input.get(), buffer.data(), buffer.size())) {
+    check_stop(stop);
     if (count < 0 && errno != EINTR) throw io_error("read", file.string());
     if (count > 0) digest.add({buffer.data(), static_cast<std::size_t>(count)});
   }

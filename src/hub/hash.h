@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <stop_token>
 #include <string>
 #include <string_view>
 
@@ -14,7 +15,7 @@ bool is_commit(std::string_view text);
 bool content_matches(std::string_view content, std::string_view etag);
 
 // False if there is no such file.
-bool file_matches(const std::filesystem::path& file, std::string_view etag);
+bool file_matches(const std::filesystem::path& file, std::string_view etag, const std::stop_token& stop);
 
 // Eight hex digits that stand for `text` in a file's name.
 std::string short_hash(std::string_view text);

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <chrono>
-#include <thread>
 #include <utility>
 
 #include "base/error.h"
+#include "hub/stop.h"
 
 namespace kinevox {
 namespace {
@@ -135,7 +135,7 @@ HttpResponse HttpClient::follow(const std::string& path, HttpRequest request) {
     if (!settings_.token.empty() && origin_of(sent.url) == hub) {
       sent.headers.push_back("Authorization: Bearer " + settings_.token);
     }
-    HttpResponse response = connection_->exchange(sent);
+    HttpResponse response = connection_->exchange(sent, events_.stop);
     answered_ = answered_ || response.status != 0;
     if (!response.redirects()) return response;
     const bool absolute = origin_of(response.header("location")).has_value();
@@ -168,7 +168,7 @@ HttpResponse HttpClient::retry(const std::function<HttpResponse()>& attempt, con
             ? fmt::format("{} is busy (HTTP {}); trying again in {} s.", response.origin, response.status, wait)
             : fmt::format("The connection to {} failed ({}); trying again in {} s.", response.origin, response.reason,
                           wait));
-    std::this_thread::sleep_for(std::chrono::seconds(wait));
+    sleep_unless_stopped(std::chrono::seconds(wait), events_.stop);
   }
 }
 

@@ -73,11 +73,11 @@ std::optional<Snapshot> find_whole(const std::filesystem::path& cache, const Par
   return std::nullopt;
 }
 
-Condition examine(const Snapshot& snapshot) {
+Condition examine(const Snapshot& snapshot, const std::stop_token& stop) {
   Condition condition = Condition::intact;
   for (const std::string& file : snapshot.files) {
     const std::optional<std::string> etag = linked_etag(snapshot.folder / file);
-    if (etag && !file_matches(snapshot.folder / file, *etag)) return Condition::damaged;
+    if (etag && !file_matches(snapshot.folder / file, *etag, stop)) return Condition::damaged;
     if (!etag) condition = Condition::unknown;
   }
   return condition;

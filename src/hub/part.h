@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -44,7 +45,7 @@ std::optional<Snapshot> find_whole(const std::filesystem::path& cache, const Par
 enum class Condition { intact, unknown, damaged };
 
 // Hashes the files. The cache records a hash only in the name that a link points to, so of plain files it is unknown.
-Condition examine(const Snapshot& snapshot);
+Condition examine(const Snapshot& snapshot, const std::stop_token& stop = {});
 
 // The voice that `name` is an alias of, if the cache holds the index that says so. Else `name`.
 std::string known_voice_name(const std::filesystem::path& cache, const std::string& name);
