@@ -51,22 +51,52 @@ std::string section(const std::vector<ListedModel>& models, State state, std::st
   return rows.empty() ? "" : fmt::format("{}:\n{}\n", heading, rows);
 }
 
+struct Presets {
+  std::string model;
+  std::vector<std::string> voices;
+};
+
+// Of the catalog's two models for them, and of any other that is ready.
+std::vector<Presets> list_presets(const Hub& hub) {
+  std::vector<Presets> found;
+  for (const ListedModel& model : hub.list_speech()) {
+    const bool shown = model.state == State::ready || model.name == kMainModel || model.name == kVibeVoiceModel;
+    if (shown && !presets_of(model.kind.variant).empty()) found.push_back({model.name, hub.presets(model.name)});
+  }
+  return found;
+}
+
+std::string section(const Presets& presets) {
+  constexpr std::size_t kInRow = 5;
+  std::string text = fmt::format("Presets of {}, for `kinevox say --voice NAME`:\n", presets.model);
+  for (std::size_t i = 0; i < presets.voices.size(); ++i) {
+    const bool last = (i + 1) % kInRow == 0 || i + 1 == presets.voices.size();
+    text += last ? fmt::format("  {}\n", presets.voices[i]) : fmt::format("  {:<14}", presets.voices[i]);
+  }
+  return text + "\n";
+}
+
 void list(const ListOptions& options) {
   const HubSettings settings = HubSettings::from_environment();
   const Hub hub(settings, show_downloads(settings));
   const std::vector<ListedModel> models = options.voices ? hub.list_voices() : hub.list();
+  const std::vector<Presets> presets = options.voices ? list_presets(hub) : std::vector<Presets>();
   if (options.json) {
     Json rows = Json::array();
     for (const ListedModel& model : models) rows.push_back(to_json(model));
-    print_json({{"cache", settings.cache.string()}, {"models", std::move(rows)}});
+    Json report = {{"cache", settings.cache.string()}, {"models", std::move(rows)}};
+    for (const auto& [model, voices] : presets) report["presets"][model] = voices;
+    print_json(report);
     return;
   }
+  std::string preset_sections;
+  for (const Presets& of_model : presets) preset_sections += section(of_model);
   print_result(
       section(models, State::ready, "Ready, in " + settings.cache.string()) +
       section(models, State::incomplete, "Incomplete (`kinevox pull NAME` resumes, `kinevox rm NAME` clears)") +
-      section(models, State::absent, "To download, with `kinevox pull NAME`") +
-      (options.voices ? "Licences differ by voice: see each one's MODEL_CARD in rhasspy/piper-voices."
-                      : "`kinevox list --voices` shows every Piper voice."));
+      section(models, State::absent, "To download, with `kinevox pull NAME`") + preset_sections +
+      (options.voices ? "Piper's licences differ by voice: see each one's MODEL_CARD in rhasspy/piper-voices."
+                      : "`kinevox list --voices` shows every Piper voice and preset."));
 }
 
 }  // namespace
@@ -74,7 +104,8 @@ void list(const ListOptions& options) {
 void add_list(CLI::App& app) {
   const auto options = std::make_shared<ListOptions>();
   CLI::App* verb = app.add_subcommand("list", "Show the models that are on disk, and those to download");
-  verb->add_flag("--voices", options->voices, "Show every published Piper voice instead (downloads their index once)");
+  verb->add_flag("--voices", options->voices,
+                 "Show the presets and every Piper voice instead (downloads their index once)");
   verb->add_flag("--json", options->json, "Print the list as JSON");
   verb->callback([options] { list(*options); });
 }

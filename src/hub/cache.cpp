@@ -83,10 +83,20 @@ std::vector<fs::path> RepositoryCache::snapshots(std::string_view preferred) con
 
 std::vector<fs::path> RepositoryCache::partials(std::optional<std::string_view> file) const {
   std::vector<fs::path> found = children(folder_ / "blobs");
-  if (found.empty()) return found;
-  const std::string suffix = file ? partial_suffix(*file) : ".incomplete";
-  std::erase_if(found, [&](const fs::path& path) { return !path.string().ends_with(suffix); });
+  std::erase_if(found, [&](const fs::path& path) {
+    return !path.native().ends_with(".incomplete") || (file && !path.native().ends_with(partial_suffix(*file)));
+  });
   return found;
+}
+
+// A directory's entries say which are links, so only content is measured. One may go while it is counted.
+std::int64_t RepositoryCache::bytes() const {
+  std::int64_t bytes = 0;
+  std::error_code gone;
+  for (fs::recursive_directory_iterator entry(folder_, gone), end; entry != end; entry.increment(gone)) {
+    if (!entry->is_symlink(gone) && !entry->is_directory(gone)) bytes += stored_bytes(entry->path());
+  }
+  return bytes;
 }
 
 void RepositoryCache::create(std::string_view commit) const {

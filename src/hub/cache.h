@@ -35,6 +35,9 @@ class RepositoryCache {
   // Our unfinished downloads of `file`. Without one, those of every file and every program.
   std::vector<std::filesystem::path> partials(std::optional<std::string_view> file = std::nullopt) const;
 
+  // What deleting the repository would free.
+  std::int64_t bytes() const;
+
   // Makes the folders that a download into `commit` needs.
   void create(std::string_view commit) const;
 

@@ -15,13 +15,15 @@ using enum ModelKind::Variant;
 
 constexpr std::int64_t kCodecBytes = 682'296'000;
 constexpr std::int64_t kBesideWeights = kCodecBytes + 4'461'000;  // With the tokenizer and the configs.
+constexpr std::int64_t kBesideVibeVoice = 110'000'000;            // Roughly, its presets and the tokenizer.
 
 using Alias = std::string_view;
 constexpr std::array<Alias, 1> kMainAliases = {"qwen3-tts-0.6b-customvoice"};
 constexpr std::array<Alias, 3> kEightBitAliases = {"qwen3-tts-8bit", "qwen3-tts-1.7b-8bit", "qwen3-mlx-8bit"};
 constexpr std::array<Alias, 3> kFourBitAliases = {"qwen3-tts-4bit", "qwen3-tts-1.7b-4bit", "qwen3-mlx-4bit"};
+constexpr std::array<Alias, 1> kVibeVoiceAliases = {"vibevoice-realtime-0.5b"};
 
-constexpr std::array<CatalogEntry, 13> kCatalog = {{
+constexpr std::array<CatalogEntry, 14> kCatalog = {{
     {kStarterVoice, kVoiceRepository, kVoiceRevision, {piper}, 63'536'351, "Starter voice: US English, female"},
     {"en_US-john-medium", kVoiceRepository, kVoiceRevision, {piper}, 63'536'344, "Piper voice: US English, male"},
     {"en_GB-cori-high", kVoiceRepository, kVoiceRevision, {piper}, 114'224'315, "Piper voice: UK English, female"},
@@ -72,6 +74,13 @@ constexpr std::array<CatalogEntry, 13> kCatalog = {{
      "1.7B Base, stored in 4 bits",
      kFourBitAliases},
     {kSharedCodec, "Qwen/Qwen3-TTS-Tokenizer-12Hz", "", {codec}, kCodecBytes, "For Qwen3-TTS models without a codec"},
+    {kVibeVoiceModel,
+     "microsoft/VibeVoice-Realtime-0.5B",
+     "6bce5f06044837fe6d2c5d7a71a84f0416bd57e4",
+     {vibevoice},
+     2'035'332'888 + kBesideVibeVoice,
+     "VibeVoice Realtime: 25 preset voices",
+     kVibeVoiceAliases},
     {kDefaultVideoModel, kLtx23Repository, "", {video}, 0, "Video with sound"},
     {"ltx-2.5", kLtx25Repository, "", {video}, 0, "Video with sound, newer (gated: needs HF_TOKEN)"},
 }};

@@ -25,7 +25,7 @@ struct CatalogEntry {
   std::string_view repository;
   std::string_view revision;  // The commit to prefer. Empty for the newest.
   ModelKind kind;
-  std::int64_t bytes = 0;  // About what a first download takes, codec included. Video has it by part.
+  std::int64_t bytes = 0;  // About what a first download takes, with all its parts. Video has it by part.
   std::string_view description;
   std::span<const std::string_view> aliases;  // Its other names, apart from the repository's. In lower case.
 };
@@ -61,7 +61,7 @@ std::span<const std::string_view> presets_of(ModelKind::Variant variant);
 // Whether `voice` is one of them, in any case.
 bool is_preset_of(ModelKind::Variant variant, std::string_view voice);
 
-// Three of the Piper voices, then Qwen3-TTS in the order in which to download it, then the codec, then LTX.
+// Three of the Piper voices, Qwen3-TTS in the order in which to download it, its codec, VibeVoice and LTX.
 std::span<const CatalogEntry> catalog();
 
 // A model by alias or hub id, or a listed voice by name, trimmed and in any case. Null if there is none.

@@ -13,23 +13,31 @@ namespace {
 
 using enum ModelKind::Variant;
 
+bool wants_vibevoice(const SpeechNeeds& needs) {
+  if (!needs.voice) return needs.vibevoice && !needs.instruct;
+  return is_preset_of(vibevoice, *needs.voice) || (needs.vibevoice && !is_preset_of(custom_voice, *needs.voice));
+}
+
 bool fits(const SpeechNeeds& needs, ModelKind kind) {
   if (needs.cloning) return kind.variant == base;
+  if (wants_vibevoice(needs)) return kind.variant == vibevoice;
   if (needs.voice) return kind.variant == custom_voice && !(needs.instruct && kind.small);
   if (needs.instruct) return kind.variant == voice_design;
+  if (kind.variant == vibevoice) return !needs.qwen3_tts && !needs.temperature;
   return kind.variant == custom_voice || kind.variant == base;
 }
 
 void check_preset(const std::string& voice) {
-  if (std::ranges::find(kPresetVoices, lower_case(voice)) != kPresetVoices.end()) return;
+  if (is_preset_of(custom_voice, voice) || is_preset_of(vibevoice, voice)) return;
   std::vector<std::string> names(kPresetVoices.begin(), kPresetVoices.end());
+  names.insert(names.end(), kVibeVoicePresets.begin(), kVibeVoicePresets.end());
   for (const CatalogEntry& entry : catalog()) {
     if (entry.kind.variant == piper) names.emplace_back(entry.name);
   }
   throw Error({.code = ErrorCode::invalid_request,
                .field = "voice",
                .cause = fmt::format("There is no voice called '{}'.", printable(voice)),
-               .remedy = fmt::format("{}Use a Piper voice from `kinevox list --voices`, or a preset of Qwen3-TTS: {}.",
+               .remedy = fmt::format("{}Use a voice from `kinevox list --voices`, such as a preset of Qwen3-TTS: {}.",
                                      suggest(voice, names), fmt::join(kPresetVoices, ", "))});
 }
 
@@ -39,7 +47,7 @@ ModelChoice choose_model(const SpeechNeeds& needs, std::span<const ListedModel> 
   if (needs.voice && is_piper_voice(*needs.voice)) return {.name = *needs.voice};
 
   // A preset speaker sounds the same in every run, and a Base model left to itself does not.
-  for (const ModelKind::Variant variant : {custom_voice, base, voice_design}) {
+  for (const ModelKind::Variant variant : {custom_voice, vibevoice, base, voice_design}) {
     for (const ListedModel& model : models) {
       if (model.state == ListedModel::State::ready && model.kind.variant == variant && fits(needs, model.kind)) {
         return {.name = model.name};
@@ -47,7 +55,7 @@ ModelChoice choose_model(const SpeechNeeds& needs, std::span<const ListedModel> 
     }
   }
 
-  if (!needs.voice && !needs.cloning && !needs.instruct && !needs.qwen3_tts) {
+  if (!needs.voice && !needs.cloning && !needs.instruct && !needs.vibevoice && !needs.qwen3_tts && !needs.quantize) {
     return {.name = std::string(kStarterVoice),
             .note = fmt::format("Using the starter voice. For the better model, run `kinevox pull {}` ({}).",
                                 kMainModel, format_bytes(find_in_catalog(kMainModel)->bytes))};

@@ -10,10 +10,13 @@
 namespace kinevox {
 
 struct SpeechNeeds {
-  std::optional<std::string> voice;  // A Piper voice, or a preset speaker of Qwen3-TTS.
+  std::optional<std::string> voice;  // A Piper voice, or a preset of Qwen3-TTS or VibeVoice.
   bool cloning = false;              // There is reference audio.
   bool instruct = false;
-  bool qwen3_tts = false;  // A language other than English, or another option that only Qwen3-TTS honours.
+  bool vibevoice = false;    // An option that only VibeVoice honours.
+  bool qwen3_tts = false;    // A language other than English, or another option that only Qwen3-TTS honours.
+  bool quantize = false;     // Which rules out Piper.
+  bool temperature = false;  // Which rules out VibeVoice.
 };
 
 struct ModelChoice {

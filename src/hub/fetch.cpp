@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "hub/cache.h"
+#include "hub/github.h"
+#include "hub/vibevoice.h"
 #include "hub/wording.h"
 
 namespace kinevox {
@@ -34,7 +36,11 @@ Error unknown_voice(const std::string& name, const std::vector<PublishedVoice>& 
 
 SpeechModel Fetch::model(const ModelName& name) {
   SpeechModel model = plan_model(name);
-  download_planned(name.type == Type::folder ? codec_part().name : model.name);
+  if (model.family == Family::vibevoice) {
+    download_planned(model.name, {kVibeVoiceTerms});
+  } else {
+    download_planned(name.type == Type::folder ? codec_part().name : model.name);
+  }
   return model;
 }
 
@@ -62,19 +68,54 @@ SpeechModel Fetch::plan_model(const ModelName& name) {
       return plan_voice(name.name);
     case Type::codec:
       return {.family = Family::qwen3_tts, .name = name.name, .path = require(codec_part()).folder};
-    case Type::folder: {
-      const fs::path folder = fs::absolute(name.name);
-      qwen3_tts_kind(Config::load(fs::path(name.name) / "config.json"), name.name);
-      const fs::path codec = folder / kCodecFolder;
-      return {Family::qwen3_tts, name.name, folder, fs::exists(codec) ? codec : require(codec_part()).folder};
-    }
+    case Type::folder:
+      return plan_folder(name.name);
+    case Type::repository:
+      return plan_repository(name);
     case Type::video:
     case Type::video_folder:
-      throw std::logic_error("A video model was taken for a speech model.");
-    case Type::qwen3_tts:
       break;
   }
-  const Snapshot snapshot = require(qwen3_tts_part(name));
+  throw std::logic_error("A video model was taken for a speech model.");
+}
+
+SpeechModel Fetch::plan_folder(const std::string& name) {
+  const fs::path folder = fs::absolute(name);
+  if (speech_kind(Config::load(fs::path(name) / "config.json"), name).variant != ModelKind::Variant::vibevoice) {
+    const fs::path codec = folder / kCodecFolder;
+    return {Family::qwen3_tts, name, folder, fs::exists(codec) ? codec : require(codec_part()).folder};
+  }
+  const std::optional<fs::path> tokenizer = own_tokenizer(folder);
+  const std::optional<fs::path> presets = own_presets(folder);
+  return {
+      .family = Family::vibevoice,
+      .name = name,
+      .path = folder,
+      .tokenizer = tokenizer ? *tokenizer : beside_folder(tokenizer_part(), name, "vocab.json and merges.txt").folder,
+      .presets = presets ? *presets : presets_in(beside_folder(presets_part(), name, "voices/NAME.pt"))};
+}
+
+Snapshot Fetch::beside_folder(const Part& part, const std::string& name, std::string_view lacking) {
+  if (verify_ || find_whole(settings_.cache, part)) return require(part);
+  throw Error({.code = ErrorCode::bad_model,
+               .field = "model",
+               .cause = fmt::format("Neither {} nor the cache has {}.", name, part.name),
+               .remedy = fmt::format("Run `kinevox pull {}`, or put {} from {} in that folder.", name, lacking,
+                                     part.repository)});
+}
+
+SpeechModel Fetch::plan_repository(const ModelName& name) {
+  ModelKind kind;
+  Part part = repository_part(name);
+  part.check = [&](FileSet& files) { kind = speech_kind(files.config(part.key_file), name.name); };
+  const Snapshot snapshot = require(part);
+  if (kind.variant == ModelKind::Variant::vibevoice) {
+    return {.family = Family::vibevoice,
+            .name = name.name,
+            .path = snapshot.folder,
+            .tokenizer = require(tokenizer_part()).folder,
+            .presets = presets_in(require(presets_part()))};
+  }
   const bool own =
       std::ranges::any_of(snapshot.files, [](const std::string& file) { return file.starts_with(kCodecFolder); });
   return {Family::qwen3_tts, name.name, snapshot.folder,
@@ -149,6 +190,11 @@ Snapshot Fetch::require(const Part& part) {
 std::optional<RemoteRepository> Fetch::open(const Part& part, const std::string& revision) {
   if (!settings_.offline.empty()) {
     throw offline(settings_, fmt::format("The cache {} lacks {}", settings_.cache.string(), part.name));
+  }
+  if (is_on_github(part.repository)) {
+    HttpClient github(settings_, events_);  // That the hub has answered is no reason to wait for this host.
+    const std::string folder = fs::path(part.key_file).parent_path();
+    return RemoteRepository(http_, list_on_github(github, part.repository, revision, folder));
   }
   return RemoteRepository::open(http_, part.repository, revision, part.key_file);
 }

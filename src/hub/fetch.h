@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -17,7 +18,7 @@ namespace kinevox {
 // checked against the whole of it.
 class Fetch {
  public:
-  // With `verify`, files that are there already are hashed.
+  // With `verify`, as for a pull, files that are there already are hashed.
   Fetch(const HubSettings& settings, const HubEvents& events, bool verify)
       : settings_(settings), events_(events), verify_(verify), http_(settings, events) {}
 
@@ -40,6 +41,11 @@ class Fetch {
  private:
   SpeechModel plan_model(const ModelName& name);
   SpeechModel plan_voice(const std::string& name);
+  SpeechModel plan_folder(const std::string& name);
+  SpeechModel plan_repository(const ModelName& name);
+
+  // A part that the VibeVoice folder `name` does not bring, as `lacking`. Only a pull fetches it.
+  Snapshot beside_folder(const Part& part, const std::string& name, std::string_view lacking);
 
   // Where the part is or will be. Nothing if the hub does not have it.
   std::optional<Snapshot> plan(const Part& part, bool verify);

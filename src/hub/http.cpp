@@ -16,6 +16,7 @@ using Failure = HttpResponse::Failure;
 
 constexpr int kMostRedirects = 10;
 constexpr int kRetries = 5;
+constexpr std::size_t kLargestDocument = std::size_t{4} << 20;
 constexpr std::int64_t kLongestWait = 310;                     // The hub counts requests in windows of five minutes.
 constexpr std::int64_t kLongestRange = std::int64_t{1} << 30;  // Its storage refuses to send a huge file in one.
 
@@ -29,8 +30,9 @@ Error network_error(const HttpResponse& response) {
                   "If your network has a certificate authority of its own, set SSL_CERT_FILE to its file.");
   }
   if (response.status == 0) {
-    return failed(fmt::format("Cannot reach {} ({}).", response.origin, response.reason),
-                  "Check the network, any proxy and HF_ENDPOINT, or use a model that `kinevox list` shows as ready.");
+    return failed(
+        fmt::format("Cannot reach {} ({}).", response.origin, response.reason),
+        "Check the network and any proxy or mirror (HF_ENDPOINT), or use a model that `kinevox list` shows as ready.");
   }
   return failed(fmt::format("The download from {} keeps breaking off ({}).", response.origin, response.reason),
                 "Run the command again to go on from where it stopped.");
@@ -48,6 +50,20 @@ std::string escape(std::string_view path) {
     escaped += plain ? std::string(1, static_cast<char>(c)) : fmt::format("%{:02X}", c);
   }
   return escaped;
+}
+
+std::string address(const std::string& endpoint, std::string_view variable, std::string_view path) {
+  std::string url = fmt::format("{}/{}", endpoint, escape(path));
+  if (origin_of(url)) return url;
+  throw Error({.code = ErrorCode::invalid_request,
+               .cause = fmt::format("{} is not an HTTP or HTTPS address.", variable),
+               .remedy = "Set it to one, with its https://, or unset it."});
+}
+
+std::string token_for(const std::string& url, const HubSettings& settings) {
+  const std::optional<std::string> origin = origin_of(url);
+  if (origin == origin_of(settings.endpoint + "/")) return settings.token;
+  return origin == origin_of(settings.github_endpoint + "/") ? settings.github_token : "";
 }
 
 bool may_pass(const HttpResponse& response) {
@@ -74,6 +90,11 @@ std::int64_t body_offset(const HttpResponse& response, std::int64_t have, std::i
 
 }  // namespace
 
+bool may_follow(const HttpResponse& response, const std::string& url) {
+  const std::optional<std::string> next = origin_of(url);
+  return next && (next->starts_with("https:") || !response.origin.starts_with("https:"));
+}
+
 std::int64_t requested_wait(const HttpResponse& response) {
   const std::string limit = response.header("ratelimit");  // Such as: "api";r=0;t=55
   auto seconds = number_after(limit, "r=") == 0 ? number_after(limit, "t=") : std::nullopt;
@@ -81,13 +102,31 @@ std::int64_t requested_wait(const HttpResponse& response) {
   return seconds ? std::min<std::int64_t>(*seconds, 1'000'000) + 1 : 0;
 }
 
-HttpResponse HttpClient::head(const std::string& path) {
-  return retry([&] { return follow(path, {.head = true}); });
+std::string HttpClient::on_hub(std::string_view path) const { return address(settings_.endpoint, "HF_ENDPOINT", path); }
+
+std::string HttpClient::on_github(std::string_view path) const {
+  return address(settings_.github_endpoint, "KINEVOX_GITHUB_ENDPOINT", path);
 }
 
-HttpResponse HttpClient::peek(const std::string& path) { return follow(path, {}); }
+HttpResponse HttpClient::head(const std::string& url) {
+  return retry([&] { return follow(url, {.head = true}); });
+}
 
-HttpResponse HttpClient::download(const std::string& path, std::int64_t size, Destination destination) {
+HttpResponse HttpClient::peek(const std::string& url) { return follow(url, {}); }
+
+HttpResponse HttpClient::get(const std::string& url, std::string_view accept) {
+  return retry([&] {
+    std::string body;
+    const auto receive = [&](const HttpResponse& response, std::string_view bytes) {
+      if (body.append(bytes).size() > kLargestDocument) throw wrong_bytes(response);
+    };
+    HttpResponse response = follow(url, {.headers = {fmt::format("Accept: {}", accept)}, .receive = receive});
+    if (response.succeeded()) response.text = std::move(body);
+    return response;
+  });
+}
+
+HttpResponse HttpClient::download(const std::string& url, std::int64_t size, Destination destination) {
   std::int64_t& have = destination.have;
   std::int64_t furthest = have;  // A server that ignores ranges and always breaks off must not keep us for ever.
   const auto advanced = [&] { return std::exchange(furthest, std::max(furthest, have)) < have; };
@@ -104,7 +143,7 @@ HttpResponse HttpClient::download(const std::string& path, std::int64_t size, De
       have += std::ssize(bytes);
     };
     const std::string range = fmt::format("Range: bytes={}-{}", have, have + std::min(size - have, kLongestRange) - 1);
-    HttpResponse response = follow(path, {.headers = {range}, .receive = receive});
+    HttpResponse response = follow(url, {.headers = {range}, .receive = receive});
     const bool whole = response.status == 206 ? begun : have == size;
     if (response.succeeded() && response.failure == Failure::none && !whole) {
       response.failure = Failure::broken;
@@ -118,22 +157,16 @@ HttpResponse HttpClient::download(const std::string& path, std::int64_t size, De
   return response;
 }
 
-// Starts at the hub each time, since the signed addresses that it redirects to expire.
-HttpResponse HttpClient::follow(const std::string& path, HttpRequest request) {
+// Starts at `url` each time, since the signed addresses that the hub redirects to expire.
+HttpResponse HttpClient::follow(const std::string& url, HttpRequest request) {
   if (!connection_) connection_ = std::make_unique<Connection>(settings_);
-  request.url = fmt::format("{}/{}", settings_.endpoint, escape(path));
-  const std::optional<std::string> hub = origin_of(request.url);
-  if (!hub) {
-    throw Error({.code = ErrorCode::invalid_request,
-                 .cause = "HF_ENDPOINT is not an HTTP or HTTPS address.",
-                 .remedy = "Set it to one such as https://huggingface.co, or unset it."});
-  }
+  request.url = url;
   request.headers.insert(request.headers.end(), {"Accept-Encoding: identity", "User-Agent: kinevox"});
 
   for (int hop = 0; hop <= kMostRedirects; ++hop) {
     HttpRequest sent = request;
-    if (!settings_.token.empty() && origin_of(sent.url) == hub) {
-      sent.headers.push_back("Authorization: Bearer " + settings_.token);
+    if (const std::string token = token_for(sent.url, settings_); !token.empty()) {
+      sent.headers.push_back("Authorization: Bearer " + token);
     }
     HttpResponse response = connection_->exchange(sent, events_.stop);
     answered_ = answered_ || response.status != 0;
@@ -141,14 +174,14 @@ HttpResponse HttpClient::follow(const std::string& path, HttpRequest request) {
     const bool absolute = origin_of(response.header("location")).has_value();
     if (request.head && absolute && response.headers.contains("x-repo-commit")) return response;
 
-    const std::optional<std::string> next = origin_of(response.location);
-    if (!next || (response.origin.starts_with("https:") && !next->starts_with("https:"))) {
+    if (!may_follow(response, response.location)) {
       throw failed(fmt::format("{} redirects to an address that is not secure.", response.origin),
                    "Check any proxy or mirror on the way.");
     }
     request.url = response.location;
   }
-  throw failed(fmt::format("{} redirects in a circle.", *hub), "Check any proxy or mirror on the way.");
+  throw failed(fmt::format("{} redirects in a circle.", origin_of(url).value_or("")),
+               "Check any proxy or mirror on the way.");
 }
 
 HttpResponse HttpClient::retry(const std::function<HttpResponse()>& attempt, const std::function<bool()>& advanced) {

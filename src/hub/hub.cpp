@@ -2,9 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "hub/cache.h"
 #include "hub/fetch.h"
 #include "hub/inventory.h"
+#include "hub/removal.h"
+#include "hub/vibevoice.h"
+#include "hub/wording.h"
 
 namespace kinevox {
 namespace {
@@ -27,18 +32,44 @@ ModelName parse_speech_model(const std::string& name) {
                                     name, kMainModel)});
 }
 
+bool is_piper(const ModelName& model) { return model.type == Type::voice || model.type == Type::voice_file; }
+
+std::optional<Config> config_on_disk(const HubSettings& settings, const ModelName& model) {
+  if (model.type == Type::folder) return Config::load(fs::path(model.name) / "config.json");
+  const Part part = repository_part(model);
+  for (const fs::path& snapshot : RepositoryCache(settings.cache, part.repository).snapshots(part.revision)) {
+    if (LocalFiles files(snapshot); files.has(part.key_file)) return files.config(part.key_file);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 ModelKind Hub::kind(const std::string& name) const {
   const ModelName model = parse_speech_model(name);
-  if (model.type == Type::voice || model.type == Type::voice_file) return {};
-  if (model.type == Type::folder) return qwen3_tts_kind(Config::load(fs::path(name) / "config.json"), name);
-  const Part part = qwen3_tts_part(model);
-  for (const fs::path& snapshot : RepositoryCache(settings_.cache, part.repository).snapshots(part.revision)) {
-    if (LocalFiles files(snapshot); files.has(part.key_file)) return qwen3_tts_kind(files.config(part.key_file), name);
-  }
+  if (is_piper(model)) return {};
+  if (const auto config = config_on_disk(settings_, model)) return speech_kind(*config, name);
   if (model.entry != nullptr) return model.entry->kind;
-  return qwen3_tts_kind(Fetch(settings_, events_, /*verify=*/false).key_file(part), name);
+  return speech_kind(Fetch(settings_, events_, /*verify=*/false).key_file(repository_part(model)), name);
+}
+
+std::vector<std::string> Hub::presets(const std::string& name) const {
+  using enum ModelKind::Variant;
+  const ModelName model = parse_speech_model(name);
+  if (is_piper(model)) return {};
+  const std::optional<Config> config = config_on_disk(settings_, model);
+  if (!config && model.entry == nullptr) return {};
+  const ModelKind::Variant variant = (config ? speech_kind(*config, name) : model.entry->kind).variant;
+  if (variant == custom_voice && config) {
+    std::vector<std::string> speakers = (*config)["talker_config"]["spk_id"].keys();
+    std::ranges::transform(speakers, speakers.begin(), lower_case);
+    return speakers;
+  }
+  if (variant == vibevoice && model.type == Type::folder) {
+    if (const auto own = own_presets(name)) return preset_names(*own);
+  }
+  const std::span<const std::string_view> published = presets_of(variant);
+  return {published.begin(), published.end()};
 }
 
 SpeechModel Hub::get(const std::string& name) const {
@@ -79,7 +110,9 @@ PullResult Hub::pull(const std::string& name) const {
   return result;
 }
 
-std::vector<ListedModel> Hub::list() const { return list_models(settings_); }
+std::vector<ListedModel> Hub::list() const { return list_models(settings_, /*video=*/true); }
+
+std::vector<ListedModel> Hub::list_speech() const { return list_models(settings_, /*video=*/false); }
 
 std::vector<ListedModel> Hub::list_voices() const {
   std::vector<ListedModel> models;

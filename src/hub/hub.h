@@ -35,7 +35,7 @@ struct ListedModel {
 struct PullResult {
   std::string name;
   std::filesystem::path path;  // As in ListedModel.
-  std::int64_t bytes = 0;      // Of the files checked, codec included.
+  std::int64_t bytes = 0;      // Of the files checked, with all its parts.
   std::int64_t downloaded_bytes = 0;
   std::vector<std::string> repaired;            // The files that were damaged.
   std::vector<std::filesystem::path> in_place;  // As in ListedModel. They are not checked.
@@ -65,7 +65,8 @@ class Hub {
   // takes a request, for its config. Anything but a speech model is an Error, so the kind is never `codec`.
   ModelKind kind(const std::string& name) const;
 
-  // The model's files, fetching those that are missing. A model that is whole on disk takes no request.
+  // The model's files, fetching those that are missing. A model that is whole on disk takes no request. Nor does a
+  // folder of VibeVoice: what it lacks must have been pulled.
   SpeechModel get(const std::string& name) const;
 
   // A video model's version and name, with its paths only if every file that it needs is on disk. Takes no request.
@@ -78,7 +79,7 @@ class Hub {
   // Like `get` or `get_video`, but also checks the hash of each file in the cache, and fetches a damaged one again.
   PullResult pull(const std::string& name) const;
 
-  // The catalog, and the other Piper voices and Qwen3-TTS models in the cache. Takes no request.
+  // The catalog, and the other Piper voices and speech models in the cache. Takes no request.
   std::vector<ListedModel> list() const;
 
   // The same without the video models, which take longer to find. Cheap enough for every request.

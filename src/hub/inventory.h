@@ -6,16 +6,12 @@
 #include <vector>
 
 #include "hub/hub.h"
-#include "hub/names.h"
 
 namespace kinevox {
 
-std::vector<ListedModel> list_models(const HubSettings& settings);
+std::vector<ListedModel> list_models(const HubSettings& settings, bool video);
 
 // The row of one voice. `file` is from voice_file.
 ListedModel list_voice(const std::filesystem::path& root, const std::string& name, const std::string& file);
-
-// `model` is from parse_hub_name.
-RemoveResult remove_model(const HubSettings& settings, const ModelName& model);
 
 }  // namespace kinevox

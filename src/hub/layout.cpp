@@ -49,6 +49,28 @@ struct Listing {
   std::set<std::string> weights;
 };
 
+std::vector<std::string> qwen3_tts_files(FileSet& files) {
+  Listing listing{.small = {"config.json", "vocab.json", "merges.txt"}};
+  // With the preprocessor's config, a few bytes, the download also serves the official Python package.
+  for (const char* file : {"tokenizer_config.json", "generation_config.json", "preprocessor_config.json"}) {
+    listing.add_if_there(files, file);
+  }
+  listing.add_weights(files, "");
+  if (has_own_codec(files)) listing.add_codec(files, fmt::format("{}/", kCodecFolder));
+  return listing.all();
+}
+
+std::vector<std::string> vibevoice_files(FileSet& files) {
+  Listing listing{.small = {"config.json"}};
+  listing.add_if_there(files, "preprocessor_config.json");
+  listing.add_weights(files, "");
+  return listing.all();
+}
+
+bool is_vibevoice(const Config& config) {
+  return config["model_type"].value_or<std::string>("") == "vibevoice_streaming";
+}
+
 Error other_kind(std::string_view name, std::string_view what) {
   return Error({.code = ErrorCode::bad_model,
                 .field = "model",
@@ -59,15 +81,9 @@ Error other_kind(std::string_view name, std::string_view what) {
 
 bool LocalFiles::has(const std::string& file) { return std::filesystem::is_regular_file(folder_ / file); }
 
-std::vector<std::string> qwen3_tts_files(FileSet& files) {
-  Listing listing{.small = {"config.json", "vocab.json", "merges.txt"}};
-  // With the preprocessor's config, a few bytes, the download also serves the official Python package.
-  for (const char* file : {"tokenizer_config.json", "generation_config.json", "preprocessor_config.json"}) {
-    listing.add_if_there(files, file);
-  }
-  listing.add_weights(files, "");
-  if (has_own_codec(files)) listing.add_codec(files, fmt::format("{}/", kCodecFolder));
-  return listing.all();
+std::vector<std::string> speech_files(FileSet& files) {
+  const bool vibevoice = files.has("config.json") && is_vibevoice(files.config("config.json"));
+  return vibevoice ? vibevoice_files(files) : qwen3_tts_files(files);
 }
 
 std::vector<std::string> codec_files(FileSet& files) {
@@ -87,11 +103,14 @@ bool has_own_codec(FileSet& files) {
          files.has(fmt::format("{}/model.safetensors", kCodecFolder));
 }
 
-ModelKind qwen3_tts_kind(const Config& config, std::string_view name) {
+ModelKind speech_kind(const Config& config, std::string_view name) {
   const auto type = config["model_type"].value_or<std::string>("");
   if (type.starts_with("qwen3_tts_tokenizer")) throw other_kind(name, "only the codec of Qwen3-TTS and cannot speak");
-  if (type.empty()) throw other_kind(name, "not a Qwen3-TTS model (its config.json has no model_type)");
-  if (type != "qwen3_tts") throw other_kind(name, fmt::format("a '{}' model, not Qwen3-TTS", printable(type)));
+  if (is_vibevoice(config)) return {ModelKind::Variant::vibevoice};
+  if (type == "vibevoice") throw other_kind(name, "a long-form model of VibeVoice, which Kinevox does not run");
+  if (type.empty()) throw other_kind(name, "not a speech model (its config.json has no model_type)");
+  if (type != "qwen3_tts")
+    throw other_kind(name, fmt::format("a '{}' model, not Qwen3-TTS or VibeVoice Realtime", printable(type)));
 
   // The MLX conversion by aufklarer states no variant, and its size in a way of its own.
   const bool small = config["tts_model_size"].value_or<std::string>("") == "0b6" ||

@@ -35,15 +35,16 @@ inline constexpr const char* kCodecFolder = "speech_tokenizer";
 
 // These give the files that must be there and the optional ones that are, with the weights last. So a download in that
 // order which was cut short is never taken for a whole model that just lacks an optional file.
-std::vector<std::string> qwen3_tts_files(FileSet& files);
+std::vector<std::string> speech_files(FileSet& files);
 std::vector<std::string> codec_files(FileSet& files);
 std::vector<std::string> gemma3_files(FileSet& files);
 
 // Whether a Qwen3-TTS model brings its codec.
 bool has_own_codec(FileSet& files);
 
-// The kind of Qwen3-TTS model that a config.json describes. Any other model is a bad_model error that calls it `name`.
-ModelKind qwen3_tts_kind(const Config& config, std::string_view name);
+// The kind of Qwen3-TTS or VibeVoice that a config.json describes. Any other model is a bad_model error that calls it
+// `name`.
+ModelKind speech_kind(const Config& config, std::string_view name);
 
 // Whether a file's name, which came from the network, stays inside its repository on every system.
 bool is_safe_path(std::string_view path);

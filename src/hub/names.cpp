@@ -51,8 +51,7 @@ Error folder_without_config(const std::string& folder) {
                          fmt::format("is a folder, and a Piper voice is a file; give {}", entry.path().string()));
     }
   }
-  return not_a_model(folder,
-                     "has no config.json, so it is not a Qwen3-TTS model; give the folder that holds that file");
+  return not_a_model(folder, "has no config.json, so it is not a speech model; give the folder that holds that file");
 }
 
 // By its alias, its hub id or the name of its checkpoint, which a folder may hold.
@@ -76,7 +75,8 @@ std::optional<ModelName> parse_video_folder(const std::string& name) {
 bool is_speech_model(const std::string& name) {
   const fs::path config = fs::path(name) / "config.json";
   if (std::error_code absent; fs::exists(config, absent)) {
-    return Config::load(config)["model_type"].value_or<std::string>("").starts_with("qwen3_tts");
+    const auto type = Config::load(config)["model_type"].value_or<std::string>("");
+    return type.starts_with("qwen3_tts") || type.starts_with("vibevoice");
   }
   return find_in_catalog(name) != nullptr || is_piper_voice(name) || lower_case(name) == kVoiceRepository;
 }
@@ -92,7 +92,7 @@ std::optional<ModelName> parse_hub_name(const std::string& name) {
       const LtxVersion version = entry->repository == kLtx25Repository ? LtxVersion::v2_5 : LtxVersion::v2_3;
       return ModelName{Type::video, std::string(entry->repository), entry, version};
     }
-    const Type type = entry->kind.variant == ModelKind::Variant::codec ? Type::codec : Type::qwen3_tts;
+    const Type type = entry->kind.variant == ModelKind::Variant::codec ? Type::codec : Type::repository;
     return ModelName{type, std::string(entry->repository), entry};
   }
   if (lower_case(name) == kVoiceRepository) {
@@ -104,7 +104,7 @@ std::optional<ModelName> parse_hub_name(const std::string& name) {
   }
   if (is_voice_file(name)) return std::nullopt;
   if (is_piper_voice(name)) return ModelName{Type::voice, name};
-  if (is_hub_id(name)) return ModelName{Type::qwen3_tts, name};
+  if (is_hub_id(name)) return ModelName{Type::repository, name};
   return std::nullopt;
 }
 
@@ -124,7 +124,7 @@ ModelName parse_model_name(const std::string& name) {
   if (parsed && (parsed->entry != nullptr || parsed->type == Type::voice || !fs::exists(status))) return *parsed;
   if (fs::is_directory(status)) throw folder_without_config(name);
   if (fs::exists(status)) {
-    throw not_a_model(name, "is not a model by itself; give a Qwen3-TTS model's folder or a Piper voice's .onnx file");
+    throw not_a_model(name, "is not a model by itself; give a model's folder or a Piper voice's .onnx file");
   }
   throw unknown_model(name);
 }

@@ -11,7 +11,7 @@
 namespace kinevox {
 
 struct ModelName {
-  enum class Type { voice_file, folder, voice, qwen3_tts, codec, video, video_folder };
+  enum class Type { voice_file, folder, voice, repository, codec, video, video_folder };
 
   Type type;
   std::string name;                       // A path as it was given, a voice's name or a hub id.

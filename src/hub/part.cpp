@@ -28,13 +28,12 @@ Part voice_index_part() {
           .files = [](FileSet&) { return std::vector<std::string>{kVoiceIndexFile}; }};
 }
 
-Part qwen3_tts_part(const ModelName& model) {
+Part repository_part(const ModelName& model) {
   return {.name = model.name,
           .repository = model.name,
           .revision = std::string(model.entry != nullptr ? model.entry->revision : ""),
           .key_file = "config.json",
-          .files = qwen3_tts_files,
-          .check = [name = model.name](FileSet& files) { qwen3_tts_kind(files.config("config.json"), name); }};
+          .files = speech_files};
 }
 
 Part codec_part() {

@@ -1,5 +1,5 @@
-// What a model takes from one repository: a voice's two files, a Qwen3-TTS model, the codec that some lack, or
-// a part of LTX.
+// What a model takes from one repository: a voice's two files, a speech model's weights, the codec, tokenizer or
+// presets that go with them, or a part of LTX.
 #pragma once
 
 #include <filesystem>
@@ -28,7 +28,7 @@ struct Part {
 // `file` is from voice_file.
 Part voice_part(const std::string& name, const std::string& file);
 Part voice_index_part();
-Part qwen3_tts_part(const ModelName& model);
+Part repository_part(const ModelName& model);
 Part codec_part();
 Part hub_part(const VideoPart& part);
 

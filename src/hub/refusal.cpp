@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "hub/github.h"
 #include "hub/http.h"
 #include "hub/wording.h"
 
@@ -22,10 +23,29 @@ std::string quoted_reason(const HttpResponse& response) {
   return reason.empty() || reason.starts_with('<') ? "" : fmt::format(": \"{}\"", reason);
 }
 
+Error github_refusal(const HttpResponse& response, std::string_view repository, std::string_view file,
+                     const HubSettings& settings) {
+  const bool has_token = !settings.github_token.empty();
+  if (response.status == 429 || response.header("x-ratelimit-remaining") == "0") {
+    return refusal(ErrorCode::download_failed, fmt::format("{} has had too many requests from here.", response.origin),
+                   fmt::format("Try again within the hour{}.",
+                               has_token ? "" : ", or set KINEVOX_GITHUB_TOKEN for a higher limit"));
+  }
+  if (response.status == 401 && has_token) {
+    return refusal(ErrorCode::download_failed,
+                   fmt::format("{} does not accept the token in KINEVOX_GITHUB_TOKEN.", response.origin),
+                   "Replace it with a valid one, or unset it: none is needed.");
+  }
+  return refusal(ErrorCode::download_failed,
+                 fmt::format("{} answered HTTP {} for {} of {}.", response.origin, response.status, file, repository),
+                 "Try again later, or get the files elsewhere and put them in a model folder's voices/.");
+}
+
 }  // namespace
 
 Error explain_refusal(const HttpResponse& response, std::string_view repository, std::string_view file,
                       const HubSettings& settings) {
+  if (is_on_github(repository)) return github_refusal(response, repository, file, settings);
   const std::string& server = response.origin;
   const std::string code = response.header("x-error-code");
   const std::string message = response.header("x-error-message");

@@ -8,7 +8,7 @@
 
 namespace kinevox {
 
-// Why the hub would not give `file` of `repository`, and what to do.
+// Why the hub, or GitHub, would not give `file` of `repository`, and what to do.
 Error explain_refusal(const HttpResponse& response, std::string_view repository, std::string_view file,
                       const HubSettings& settings);
 

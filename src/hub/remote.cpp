@@ -12,8 +12,9 @@ namespace {
 constexpr std::int64_t kLargestConfig = std::int64_t{32} << 20;
 constexpr std::int64_t kLargestFile = std::int64_t{1} << 50;  // So that sums cannot overflow.
 
-std::string address(std::string_view repository, std::string_view revision, std::string_view file) {
-  return fmt::format("{}/resolve/{}/{}", repository, revision, file);
+std::string address(const HttpClient& http, std::string_view repository, std::string_view revision,
+                    std::string_view file) {
+  return http.on_hub(fmt::format("{}/resolve/{}/{}", repository, revision, file));
 }
 
 RemoteFile parse_metadata(const HttpResponse& response, const std::string& repository, const std::string& file) {
@@ -36,15 +37,19 @@ RemoteFile parse_metadata(const HttpResponse& response, const std::string& repos
 
 std::optional<RemoteFile> ask(HttpClient& http, const std::string& repository, const std::string& revision,
                               const std::string& file) {
-  const std::string path = address(repository, revision, file);
-  HttpResponse response = http.head(path);
-  if (response.succeeded() || response.redirects()) return parse_metadata(response, repository, file);
+  const std::string url = address(http, repository, revision, file);
+  HttpResponse response = http.head(url);
+  if (response.succeeded() || response.redirects()) {
+    RemoteFile found = parse_metadata(response, repository, file);
+    found.url = address(http, repository, found.commit, file);
+    return found;
+  }
   const std::string code = response.header("x-error-code");
   if (code == "EntryNotFound" || code == "RevisionNotFound" || (code.empty() && response.status == 404)) {
     return std::nullopt;
   }
   // A mirror gives its reason in the body, which the answer to HEAD lacks.
-  if (code.empty() && response.status == 403) response.text = http.peek(path).text;
+  if (code.empty() && response.status == 403) response.text = http.peek(url).text;
   throw explain_refusal(response, repository, file, http.settings());
 }
 
@@ -63,10 +68,19 @@ std::optional<RemoteRepository> RemoteRepository::open(HttpClient& http, const s
   return RemoteRepository(http, *newest, true);
 }
 
+RemoteRepository::RemoteRepository(HttpClient& http, const std::vector<RemoteFile>& files)
+    : RemoteRepository(http, files.front(), /*newest=*/false) {
+  listed_ = true;
+  for (const RemoteFile& file : files) files_.emplace(file.path, file);
+}
+
 const std::optional<RemoteFile>& RemoteRepository::look_up(const std::string& file) {
   if (const auto known = files_.find(file); known != files_.end()) return known->second;
-  std::optional<RemoteFile> found = ask(*http_, repository_, commit_, file);
-  if (found) found->commit = commit_;
+  std::optional<RemoteFile> found = listed_ ? std::nullopt : ask(*http_, repository_, commit_, file);
+  if (found) {
+    found->commit = commit_;
+    found->url = address(*http_, repository_, commit_, file);
+  }
   return files_[file] = std::move(found);
 }
 
@@ -79,6 +93,7 @@ RemoteFile RemoteRepository::describe(const std::string& file) {
 }
 
 Config RemoteRepository::config(const std::string& file) {
+  if (const auto known = configs_.find(file); known != configs_.end()) return known->second;
   const RemoteFile remote = describe(file);
   const std::string name = fmt::format("{} of {}", file, repository_);
   if (remote.size > kLargestConfig) {
@@ -87,18 +102,17 @@ Config RemoteRepository::config(const std::string& file) {
   std::string text;
   receive(*http_, remote, {.append = [&](std::string_view bytes) { text += bytes; }, .clear = [&] { text.clear(); }});
   if (!content_matches(text, remote.etag)) throw wrong_hash(remote);
-  return Config::parse(text, name);
+  return configs_.emplace(file, Config::parse(text, name)).first->second;
 }
 
 void receive(HttpClient& http, const RemoteFile& file, Destination destination) {
-  const HttpResponse response =
-      http.download(address(file.repository, file.commit, file.path), file.size, std::move(destination));
+  const HttpResponse response = http.download(file.url, file.size, std::move(destination));
   if (!response.succeeded()) throw explain_refusal(response, file.repository, file.path, http.settings());
 }
 
 Error wrong_hash(const RemoteFile& file) {
   return Error({.code = ErrorCode::download_failed,
-                .cause = fmt::format("{} of {} arrived damaged (its hash is not the one that the hub gave) and was "
+                .cause = fmt::format("{} of {} arrived damaged (its hash is not the published one) and was "
                                      "discarded.",
                                      file.path, file.repository),
                 .remedy = "Try again, and if this repeats, check any proxy or mirror on the way."});

@@ -1,4 +1,4 @@
-// One commit of a repository on the hub. It is learnt through the files' own addresses alone, which every mirror
+// One commit of a repository. On the hub it is learnt through the files' own addresses alone, which every mirror
 // serves.
 #pragma once
 
@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "hub/http.h"
 #include "hub/layout.h"
@@ -19,6 +20,7 @@ struct RemoteFile {
   std::string path;
   std::string etag;
   std::int64_t size = 0;
+  std::string url;
 };
 
 class RemoteRepository : public FileSet {
@@ -26,6 +28,9 @@ class RemoteRepository : public FileSet {
   // At the commit `preferred` if the hub has `file` there, else at the newest. Nothing if neither has it.
   static std::optional<RemoteRepository> open(HttpClient& http, const std::string& repository,
                                               const std::string& preferred, const std::string& file);
+
+  // A commit of which `files` are all that matter. There is at least one.
+  RemoteRepository(HttpClient& http, const std::vector<RemoteFile>& files);
 
   const std::string& commit() const { return commit_; }
   bool is_newest() const { return newest_; }
@@ -52,7 +57,9 @@ class RemoteRepository : public FileSet {
   std::string repository_;
   std::string commit_;
   bool newest_;
+  bool listed_ = false;
   std::map<std::string, std::optional<RemoteFile>> files_;
+  std::map<std::string, Config> configs_;
 };
 
 // Completes `destination` with the file's bytes, unchecked.

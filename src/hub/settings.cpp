@@ -76,6 +76,17 @@ int seconds_or(const Variables& variable, const char* name, int fallback) {
                .remedy = "Set it to a number above 0, or unset it."});
 }
 
+std::string without_final_slash(std::string address) {
+  while (address.ends_with('/')) address.pop_back();
+  return address;
+}
+
+// A token is visible ASCII, so this drops a byte order mark and line ends, which would corrupt the request.
+std::string clean_token(std::string token) {
+  std::erase_if(token, [](char c) { return c <= ' ' || c > '~'; });
+  return token;
+}
+
 std::optional<Setting> find_token(const Variables& variable, const fs::path& home) {
   auto token = first_set(variable, {"HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"});
   if (!token) {
@@ -83,8 +94,7 @@ std::optional<Setting> find_token(const Variables& variable, const fs::path& hom
     if (::access(file.c_str(), R_OK) != 0 || !fs::is_regular_file(file)) return std::nullopt;
     token = Setting{file.string(), read_file(file)};
   }
-  // A token is visible ASCII, so this drops a byte order mark and line ends, which would corrupt the request.
-  std::erase_if(token->value, [](char c) { return c <= ' ' || c > '~'; });
+  token->value = clean_token(token->value);
   return token->value.empty() ? std::nullopt : token;
 }
 
@@ -121,8 +131,10 @@ std::vector<fs::path> find_model_folders(const Variables& variable) {
 
 HubSettings HubSettings::from_environment(const Variables& variable) {
   HubSettings settings;
-  settings.endpoint = variable("HF_ENDPOINT").value_or("https://huggingface.co");
-  while (settings.endpoint.ends_with('/')) settings.endpoint.pop_back();
+  settings.endpoint = without_final_slash(variable("HF_ENDPOINT").value_or("https://huggingface.co"));
+  settings.github_endpoint =
+      without_final_slash(variable("KINEVOX_GITHUB_ENDPOINT").value_or("https://api.github.com"));
+  settings.github_token = clean_token(variable("KINEVOX_GITHUB_TOKEN").value_or(""));
 
   const fs::path caches = path_or(variable, {"XDG_CACHE_HOME"}, home_folder(variable) / ".cache");
   const fs::path home = path_or(variable, {"HF_HOME"}, caches / "huggingface");

@@ -18,11 +18,13 @@ struct HubSettings {
 
   std::string endpoint;  // With no final slash.
   std::filesystem::path cache;
-  std::string token;          // Empty if there is none. Never shown.
-  std::string token_source;   // The variable or file that it came from.
-  std::string offline;        // The variable that forbids requests. Empty if they are allowed.
-  int metadata_timeout = 10;  // Seconds.
-  int download_timeout = 10;  // Seconds without a byte.
+  std::string token;            // Empty if there is none. Never shown.
+  std::string token_source;     // The variable or file that it came from.
+  std::string offline;          // The variable that forbids requests. Empty if they are allowed.
+  std::string github_endpoint;  // Of its API, which lists VibeVoice's presets. With no final slash.
+  std::string github_token;     // Like `token`.
+  int metadata_timeout = 10;    // Seconds.
+  int download_timeout = 10;    // Seconds without a byte.
   bool symlinks = true;
   bool progress_bars = true;
   std::string certificate_file;  // Empty for the system's.

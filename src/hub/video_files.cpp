@@ -23,6 +23,7 @@ constexpr std::array kSubfolders = {
 
 std::vector<fs::path> copies_in(const fs::path& folder, const VideoPart& part) {
   std::vector<fs::path> copies;
+  if (std::error_code absent; !fs::is_directory(folder, absent)) return copies;
   for (const char* subfolder : kSubfolders) {
     const fs::path path = folder / subfolder / part.name();
     std::error_code absent;

@@ -1,8 +1,9 @@
 #include "jobs/fit.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <array>
+#include <algorithm>
+#include <initializer_list>
 #include <utility>
 
 #include "hub/wording.h"
@@ -14,10 +15,16 @@ namespace {
 
 using enum ModelKind::Variant;
 
-// The first option given that only Qwen3-TTS honours, or null.
+// The first of some fields that is given, or null.
+const char* first_given(std::initializer_list<std::pair<const char*, bool>> fields) {
+  const auto* found = std::ranges::find_if(fields, [](const auto& field) { return field.second; });
+  return found == fields.end() ? nullptr : found->first;
+}
+
 const char* qwen3_tts_option(const SpeechRequest& request) {
-  const std::array<std::pair<const char*, bool>, 10> options = {{
+  return first_given({
       {"ref_audio", request.ref_audio.has_value()},
+      {"ref_text", request.ref_text.has_value()},
       {"instruct", request.instruct.has_value()},
       {"top_k", request.sampling.top_k.has_value()},
       {"top_p", request.sampling.top_p.has_value()},
@@ -26,12 +33,25 @@ const char* qwen3_tts_option(const SpeechRequest& request) {
       {"subtalker_top_k", request.subtalker.top_k.has_value()},
       {"subtalker_top_p", request.subtalker.top_p.has_value()},
       {"max_tokens", request.max_tokens.has_value()},
-      {"quantize", request.quantize.value_or(Quantization::none) != Quantization::none},
-  }};
-  for (const auto& [field, given] : options) {
-    if (given) return field;
-  }
-  return nullptr;
+  });
+}
+
+const char* vibevoice_option(const SpeechRequest& request) {
+  return first_given({
+      {"cfg_scale", request.cfg_scale.has_value()},
+      {"steps", request.steps.has_value()},
+      {"solver", request.solver.has_value()},
+  });
+}
+
+bool is_quantized(const SpeechRequest& request) {
+  return request.quantize.value_or(Quantization::none) != Quantization::none;
+}
+
+// "NAME is WHAT, and REASON."
+Error lacks_option(const char* field, std::string_view name, std::string_view what, std::string_view reason) {
+  return refusal(field, fmt::format("{} is {}, and {}.", name, what, reason),
+                 "Leave the option out, or name no voice or model so that one that has it is chosen.");
 }
 
 // Whether the starter voice would do.
@@ -42,12 +62,28 @@ bool may_be_english(std::string_view language) {
 
 void check_piper(const SpeechRequest& request, std::string_view name) {
   if (const char* field = qwen3_tts_option(request)) {
-    throw refusal(field, fmt::format("{} is a Piper voice, and only Qwen3-TTS has this option.", name),
-                  "Leave the option out, or name no voice or model so that one that has it is chosen.");
+    throw lacks_option(field, name, "a Piper voice", "only Qwen3-TTS has this option");
   }
+  if (is_quantized(request))
+    throw lacks_option("quantize", name, "a Piper voice", "only Qwen3-TTS and VibeVoice have this option");
   if (request.model && request.voice && request.model != request.voice) {
     throw refusal("voice", fmt::format("The model {} is a voice in itself.", name),
                   "Name either the model or the voice.");
+  }
+}
+
+void check_vibevoice(const SpeechRequest& request, std::string_view name) {
+  if (request.ref_audio) {
+    throw refusal(
+        "ref_audio",
+        fmt::format("{} cannot clone a voice: VibeVoice Realtime was published without the encoder for it.", name),
+        "Use one of its presets, or a Base model such as qwen3-tts-0.6b-base.");
+  }
+  if (const char* field = qwen3_tts_option(request))
+    throw lacks_option(field, name, "VibeVoice", "only Qwen3-TTS has this option");
+  if (request.sampling.temperature) {
+    throw refusal("temperature", fmt::format("{} is VibeVoice, which draws no tokens and so has no temperature.", name),
+                  "Leave the option out. The seed and the guidance scale vary its speech.");
   }
 }
 
@@ -79,20 +115,37 @@ SpeechNeeds needs_of(const SpeechRequest& request) {
   return {.voice = request.voice,
           .cloning = request.ref_audio.has_value(),
           .instruct = request.instruct.has_value(),
+          .vibevoice = vibevoice_option(request) != nullptr,
           .qwen3_tts = qwen3_tts_option(request) != nullptr || !may_be_english(request.language.value_or("auto")) ||
-                       script != Script::latin};
+                       script != Script::latin,
+          .quantize = is_quantized(request),
+          .temperature = request.sampling.temperature.has_value()};
 }
 
 void check_fit(const SpeechRequest& request, ModelKind kind, std::string_view name) {
   if (request.speaker && (kind.variant != piper || (!request.voice && !request.model))) {
     throw refusal("speaker", "Only a Piper voice that holds several people has speakers to choose from.",
-                  "Name such a voice too. A preset of Qwen3-TTS is a voice, not a speaker.");
+                  "Name such a voice too. A preset is a voice, not a speaker.");
+  }
+  if (const char* field = vibevoice_option(request); field != nullptr && kind.variant != vibevoice) {
+    throw lacks_option(field, name, kind.variant == piper ? "a Piper voice" : "Qwen3-TTS",
+                       "only VibeVoice has this option");
   }
   if (kind.variant == piper) {
     check_piper(request, name);
+  } else if (kind.variant == vibevoice) {
+    check_vibevoice(request, name);
   } else {
     check_qwen3_tts(request, kind, name);
   }
+}
+
+void check_preset(const SpeechRequest& request, const std::vector<std::string>& presets, std::string_view name) {
+  if (!request.voice || presets.empty()) return;
+  const std::string& voice = *request.voice;
+  if (std::ranges::any_of(presets, [&](const std::string& preset) { return same_name(preset, voice); })) return;
+  throw refusal("voice", fmt::format("{} has no voice called '{}'.", name, printable(voice)),
+                fmt::format("{}Use one of {}.", suggest(voice, presets), fmt::join(presets, ", ")));
 }
 
 }  // namespace kinevox

@@ -1,11 +1,9 @@
 #include "jobs/speech_service.h"
 
-#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
 
-#include "hub/wording.h"
 #include "jobs/fit.h"
 #include "jobs/worker.h"
 
@@ -29,14 +27,9 @@ bool is_on_disk(const Hub& hub, const std::string& name) {
 }
 
 // A model on disk knows its own voices and languages. Of one that is not, only the catalog can say.
-void check_before_download(const SpeechRequest& request, const std::string& name, Worker& worker) {
-  const bool published = find_in_catalog(name) != nullptr;
-  if (published && request.voice && std::ranges::count(kPresetVoices, lower_case(*request.voice)) == 0) {
-    throw Error({.code = ErrorCode::invalid_request,
-                 .field = "voice",
-                 .cause = fmt::format("{} has no voice called '{}'.", name, *request.voice),
-                 .remedy = fmt::format("Use one of {}.", fmt::join(kPresetVoices, ", "))});
-  }
+void check_before_download(const SpeechRequest& request, const Hub& hub, const std::string& name, Worker& worker) {
+  check_preset(request, hub.presets(name), name);
+  const bool published = find_in_catalog(name) != nullptr && hub.kind(name).variant != ModelKind::Variant::vibevoice;
   worker.check({.request = request, .languages = published ? kPublishedLanguages : std::vector<std::string>()});
 }
 
@@ -53,7 +46,7 @@ SpeechResult SpeechService::speak(const SpeechRequest& request, const SpeechOutp
   const ModelKind kind = hub_.kind(choice.name);
   check_fit(request, kind, choice.name);
   if (kind.variant != ModelKind::Variant::piper && !is_on_disk(hub_, choice.name)) {
-    check_before_download(request, choice.name, worker);
+    check_before_download(request, hub_, choice.name, worker);
   }
   if (!choice.note.empty()) events.notice(choice.note);
   const SpeechModel model = hub_.get(choice.name);

@@ -1,4 +1,4 @@
-"""A Hugging Face hub on loopback, with its storage on a second port, that can be told to misbehave."""
+"""A Hugging Face hub on loopback, with its storage and GitHub's API on other ports, that can be told to misbehave."""
 
 import contextlib
 import hashlib
@@ -9,7 +9,7 @@ import threading
 from dataclasses import dataclass
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import parse_qs, quote, unquote, urlsplit
 
 VOICES = "rhasspy/piper-voices"
 VOICES_COMMIT = "787e2bde51f316fdd6727dbe37b765f37c766413"
@@ -32,7 +32,7 @@ def voice_path(name):
 
 @dataclass
 class Request:
-    server: str  # "hub" or "storage".
+    server: str  # "hub", "storage" or "github".
     method: str
     repository: str
     revision: str
@@ -61,6 +61,7 @@ class MockHub:
         self._servers = []
         self.url = self._serve("hub", tls)
         self.storage_url = self._serve("storage", None)
+        self.github_url = self._serve("github", None)
 
     def __enter__(self):
         return self
@@ -73,7 +74,9 @@ class MockHub:
     def environment(self, home):
         """The variables for a client of this hub whose cache is `home`/hub."""
         kept = {k: v for k, v in os.environ.items() if not k.startswith(("HF_", "HUGGING", "TRANSFORMERS_"))}
-        return kept | {"HF_ENDPOINT": self.url, "HF_HOME": str(home), "no_proxy": "*"}
+        kept.pop("KINEVOX_GITHUB_TOKEN", None)
+        hosts = {"HF_ENDPOINT": self.url, "KINEVOX_GITHUB_ENDPOINT": self.github_url}
+        return kept | hosts | {"HF_HOME": str(home), "no_proxy": "*"}
 
     def publish(self, repository, files, commit=None):
         """Adds a commit that holds `files`, and moves the main branch to it."""
@@ -101,9 +104,29 @@ class MockHub:
             request
             for request in self.requests
             if request.method == "GET"
+            and request.server != "github"
             and request.file.endswith(suffix)
             and (request.server == "storage" or self.mirror or not is_large(request.file))
         ]
+
+    def _list(self, request):
+        """A folder of a repository that was published as github.com/OWNER/NAME. The storage serves its files."""
+        files = self.commits.get(request.repository, {}).get(request.revision)
+        if files is None:
+            return Reply(404, {}, b'{"message": "Not Found"}')
+        entries = [
+            {
+                "type": "file",
+                "path": path,
+                "sha": etag_of(path, content),
+                "size": len(content),
+                "download_url": f"{self.storage_url}/{request.repository}/resolve/{request.revision}/{quote(path)}",
+            }
+            for path, content in files.items()
+            if path.startswith(f"{request.file}/")
+        ]
+        as_object = request.headers["Accept"] == "application/vnd.github.object+json"
+        return Reply(200, {}, json.dumps({"type": "dir", "entries": entries} if as_object else entries).encode())
 
     def _reply(self, request):
         def missing(status, code):
@@ -130,10 +153,16 @@ class MockHub:
         return Reply(200, headers, content)
 
     def _answer(self, name, handler):
-        parts = re.fullmatch(r"/(.+?)/resolve/([^/]+)/(.+)", unquote(urlsplit(handler.path).path))
-        request = Request(name, handler.command, *(parts.groups() if parts else ("", "", "")), handler.headers)
+        url = urlsplit(handler.path)
+        if parts := re.fullmatch(r"/repos/(.+?)/contents/(.+)", unquote(url.path)):
+            wanted = (f"github.com/{parts[1]}", parse_qs(url.query)["ref"][0], parts[2])
+        elif parts := re.fullmatch(r"/(.+?)/resolve/([^/]+)/(.+)", unquote(url.path)):
+            wanted = (parts[1], parts[2], parts[3])
+        else:
+            wanted = ("", "", "")
+        request = Request(name, handler.command, *wanted, handler.headers)
         self.requests.append(request)
-        reply = self._reply(request)
+        reply = self._list(request) if name == "github" else self._reply(request)
         reply = self.tamper(request, reply) or reply
 
         handler.send_response(reply.status)

@@ -55,9 +55,26 @@ TEST(ChooseModel, OnlyAFittingModelOnDiskWinsOverADownload) {
   EXPECT_EQ(choose({.voice = "ryan", .instruct = true}, {"qwen3-tts"}).name, "qwen3-tts-1.7b-customvoice");
 }
 
+TEST(ChooseModel, VibeVoiceIsChosenByItsPresetsAndOptions) {
+  EXPECT_EQ(choose({.voice = "EN-emma_woman"}, {"qwen3-tts"}).name, kVibeVoiceModel);
+  EXPECT_EQ(choose({.voice = "de-Spk0_man", .qwen3_tts = true}).name, kVibeVoiceModel);
+  EXPECT_EQ(choose({.vibevoice = true}, {"qwen3-tts"}).name, kVibeVoiceModel);
+  EXPECT_EQ(choose({.voice = "ryan", .vibevoice = true}).name, kMainModel);
+}
+
+TEST(ChooseModel, VibeVoiceOnDiskServesAPlainRequestThatItCanHonour) {
+  EXPECT_EQ(choose({.quantize = true}, {"realtime-0.5b", "qwen3-tts-0.6b-base"}).name, kVibeVoiceModel);
+  EXPECT_EQ(choose({}, {"realtime-0.5b", "qwen3-tts"}).name, kMainModel);
+  EXPECT_EQ(choose({.qwen3_tts = true}, {"realtime-0.5b"}).name, kMainModel);
+  EXPECT_EQ(choose({.temperature = true}, {"realtime-0.5b"}).name, kStarterVoice);
+  EXPECT_EQ(choose({.quantize = true}).name, kMainModel);
+}
+
 TEST(ChooseModel, AnUnknownPresetStartsNoDownload) {
   EXPECT_THAT(error_from(ErrorCode::invalid_request, [] { choose({.voice = "rian"}); }),
               HasSubstr("Did you mean ryan"));
+  EXPECT_THAT(error_from(ErrorCode::invalid_request, [] { choose({.voice = "emma", .vibevoice = true}); }),
+              HasSubstr("Did you mean en-Emma_woman"));
   EXPECT_THAT(error_from(ErrorCode::invalid_request, [] { choose({.voice = "ljspeech"}); }),
               HasSubstr("Did you mean en_US-ljspeech-medium"));
 }

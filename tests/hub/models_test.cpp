@@ -41,6 +41,15 @@ TEST_F(OfflineHub, ReadsTheKindOfAFolderFromItsConfig) {
   EXPECT_EQ(hub_.kind(folder_with(R"({"model_type": "qwen3_tts", "model_size": "1.7B"})")), (ModelKind{base, false}));
 }
 
+TEST_F(OfflineHub, GivesAModelsOwnPresetsOrElseThePublishedOnes) {
+  EXPECT_THAT(hub_.presets("qwen3-tts"), testing::ElementsAreArray(kPresetVoices));
+  EXPECT_THAT(hub_.presets(folder_with(R"({"model_type": "qwen3_tts", "tts_model_type": "custom_voice",
+                                          "talker_config": {"spk_id": {"Ann": 1, "bob": 2}}})")),
+              testing::ElementsAre("ann", "bob"));
+  for (const char* name : {"qwen3-tts-0.6b-base", "en_GB-cori-high", "some/model"})
+    EXPECT_TRUE(hub_.presets(name).empty());
+}
+
 TEST_F(OfflineHub, AFolderUsesItsOwnCodecOrElseTheSharedOne) {
   const std::string folder = folder_with(R"({"model_type": "qwen3_tts"})");
   EXPECT_THAT(refusal(ErrorCode::download_failed, folder), HasSubstr("lacks Qwen/Qwen3-TTS-Tokenizer-12Hz"));
@@ -81,7 +90,8 @@ TEST_F(OfflineHub, AVoiceFileIsNotResolvedPastItsLink) {
 
 TEST_F(OfflineHub, SaysWhatAPathIsIfItIsNoSpeechModel) {
   const auto wrong = [&](const std::string& name) { return refusal(ErrorCode::bad_model, name); };
-  EXPECT_THAT(wrong(folder_with(R"({"model_type": "llama"})")), HasSubstr("is a 'llama' model, not Qwen3-TTS;"));
+  EXPECT_THAT(wrong(folder_with(R"({"model_type": "llama"})")),
+              HasSubstr("is a 'llama' model, not Qwen3-TTS or VibeVoice"));
   EXPECT_THAT(wrong(folder_with(R"({"model_type": "qwen3_tts_tokenizer_12hz"})")), HasSubstr("only the codec"));
   EXPECT_THAT(wrong(folder_with(R"({"model_type": "qwen3_tts", "tts_model_type": "x"})")), HasSubstr("tts_model_type"));
   EXPECT_THAT(wrong(folder_with(R"({"model_type": "qwe)")), HasSubstr("config.json is damaged"));

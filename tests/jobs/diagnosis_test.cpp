@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "jobs/speech_memory.h"
 #include "support/scratch.h"
 
 namespace kinevox {
@@ -51,6 +52,14 @@ TEST(Diagnosis, MemoryRulesAModelOutAndDiskOnlyOneToDownload) {
   facts.memory.available_bytes = kGigabyte;
   EXPECT_FALSE(diagnose(facts).can_speak);
   EXPECT_THAT(diagnose(facts).advice, Contains(HasSubstr("free memory")));
+}
+
+TEST(SpeechMemory, CoversThePeaksThatWereMeasured) {
+  const CatalogEntry& model = *find_in_catalog(kMainModel);
+  const auto bytes = [&](Quantization bits) { return speech_memory_bytes(model.kind, model.bytes, kHost, bits); };
+  EXPECT_GE(bytes(Quantization::none), 2'440'000'000);
+  EXPECT_THAT(bytes(Quantization::eight_bits), testing::AllOf(testing::Ge(1'660'000'000), testing::Lt(2'440'000'000)));
+  EXPECT_THAT(bytes(Quantization::four_bits), testing::AllOf(testing::Ge(1'340'000'000), testing::Lt(1'660'000'000)));
 }
 
 TEST(Diagnosis, AGpuTakesQwen3TtsIfItHasRoom) {

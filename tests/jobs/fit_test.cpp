@@ -18,9 +18,10 @@ std::string misfit(const SpeechRequest& request, ModelKind kind) {
   }
 }
 
-TEST(Fit, WhatPiperRefusesIsWhatCallsForQwen3Tts) {
+TEST(Fit, WhatOthersRefuseIsWhatCallsForQwen3Tts) {
   const std::vector<std::pair<std::string, SpeechRequest>> requests = {
       {"ref_audio", {.ref_audio = "me.wav"}},
+      {"ref_text", {.ref_text = "Hello."}},
       {"instruct", {.instruct = "Slowly."}},
       {"top_k", {.sampling = {.top_k = 0}}},
       {"top_p", {.sampling = {.top_p = 1}}},
@@ -29,12 +30,33 @@ TEST(Fit, WhatPiperRefusesIsWhatCallsForQwen3Tts) {
       {"subtalker_top_p", {.subtalker = {.top_p = 1}}},
       {"repetition_penalty", {.repetition_penalty = 1}},
       {"max_tokens", {.max_tokens = 9}},
-      {"quantize", {.quantize = Quantization::eight_bits}},
-      {"", {.sampling = {.temperature = 0}, .seed = 1, .quantize = Quantization::none, .device = kHost}}};
+      {"", {.seed = 1, .quantize = Quantization::none, .device = kHost}}};
   for (const auto& [field, request] : requests) {
     EXPECT_EQ(misfit(request, {piper}), field);
+    EXPECT_EQ(misfit(request, {vibevoice}), field);
     EXPECT_EQ(needs_of(request).qwen3_tts, !field.empty()) << field;
   }
+}
+
+TEST(Fit, VibeVoicesOptionsAreItsAlone) {
+  const std::vector<std::pair<std::string, SpeechRequest>> requests = {
+      {"cfg_scale", {.cfg_scale = 1}}, {"steps", {.steps = 5}}, {"solver", {.solver = Solver::sde}}};
+  for (const auto& [field, request] : requests) {
+    EXPECT_TRUE(needs_of(request).vibevoice);
+    EXPECT_EQ(misfit(request, {vibevoice}), "");
+    for (const auto variant : {piper, base, custom_voice, voice_design}) EXPECT_EQ(misfit(request, {variant}), field);
+  }
+}
+
+TEST(Fit, PiperHasNoQuantisationAndVibeVoiceNoTemperature) {
+  const SpeechRequest quantized{.quantize = Quantization::eight_bits};
+  EXPECT_TRUE(needs_of(quantized).quantize);
+  EXPECT_EQ(misfit(quantized, {piper}), "quantize");
+  EXPECT_EQ(misfit(quantized, {vibevoice}), "");
+  const SpeechRequest greedy{.sampling = {.temperature = 0}};
+  EXPECT_TRUE(needs_of(greedy).temperature);
+  EXPECT_EQ(misfit(greedy, {piper}), "");
+  EXPECT_EQ(misfit(greedy, {vibevoice}), "temperature");
 }
 
 TEST(Fit, OnlyALanguageOtherThanEnglishCallsForQwen3Tts) {
