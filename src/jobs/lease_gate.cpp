@@ -23,13 +23,13 @@ steady_clock::time_point from_now(double seconds) {
 }
 
 void log_claim(std::string_view event, const std::filesystem::path& file, const LeaseClaim& claim, LogField detail) {
-  log_event(event, {{"file", file.native()}, {"job_id", claim.job_id}, {"workload", claim.workload}, detail});
+  log_event(event, {{"file", file.native()}, {"job", claim.job_id}, {"workload", claim.workload}, detail});
 }
 
 void log_wait(const std::filesystem::path& file, const LeaseClaim& claim, const LeaseWait& wait) {
   const LeaseOwner owner = wait.owner.value_or(LeaseOwner{});
   log_event("local_metal_lock_wait", {{"file", file.native()},
-                                      {"job_id", claim.job_id},
+                                      {"job", claim.job_id},
                                       {"workload", claim.workload},
                                       {"owner_product", owner.product},
                                       {"owner_pid", owner.pid},

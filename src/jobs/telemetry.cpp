@@ -56,12 +56,12 @@ Telemetry::~Telemetry() = default;
 
 ObservedRun::ObservedRun(Telemetry& telemetry, const RunLabel& label)
     : recorder_(*telemetry.recorder_), key_(recorder_.begin(starting(label))) {
-  log_event("run_started", {{"id", label.id}, {"kind", label.kind}, {"model", label.model}});
+  log_event("run_started", {{"job", label.id}, {"kind", label.kind}, {"model", label.model}});
 }
 
 ObservedRun::~ObservedRun() {
   const Profile run = recorder_.end(key_);
-  log_event("run_ended", {{"id", run.id},
+  log_event("run_ended", {{"job", run.id},
                           {"kind", run.kind},
                           {"status", to_string(run.status)},
                           {"error", run.error ? to_string(*run.error) : ""},
