@@ -1,8 +1,8 @@
-// How long to_spoken takes for a first sentence, for later ones, and for long texts, usual and odd. The baseline of a
+// The CPU time of to_spoken for a first sentence, for later ones, and for long texts, usual and odd. The baseline of a
 // long text is one of an eighth of its size: linear time gives the same rate for both.
 #include <fmt/core.h>
 
-#include <chrono>
+#include <ctime>
 #include <string>
 
 #include "text/spoken.h"
@@ -10,9 +10,9 @@
 namespace {
 
 double seconds_for(std::string_view text) {
-  const auto start = std::chrono::steady_clock::now();
+  const std::clock_t start = std::clock();
   kinevox::to_spoken(text, {});
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
 }
 
 double rate_for(std::string_view unit, std::size_t mebibytes) {

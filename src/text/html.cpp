@@ -29,7 +29,8 @@ std::string decode_entity(std::string_view entity) {
   if (Scanner number(name); number.eat("#")) {
     const int base = number.eat_any({"x", "X"}) ? 16 : 10;
     std::uint32_t c = 0;
-    std::from_chars(number.rest().data(), name.data() + name.size(), c, base);
+    const std::string_view digits = number.rest();
+    std::from_chars(digits.data(), digits.data() + digits.size(), c, base);
     if (c >= kInvalidCodePoint || (c >= 0xD800 && c <= 0xDFFF)) return std::string(entity);
     std::string character;
     append_utf8(character, is_space(c) ? ' ' : c);

@@ -35,6 +35,9 @@ bool take_joint(std::string_view& text, bool after_digit) {
 }  // namespace
 
 std::string number_words(std::int64_t number, std::string_view language, std::string_view form) {
+  // ICU's words for these are those of a telephone number.
+  if (number == 0 && language == "ja") return "零";
+  if (number == 0 && language == "ko") return "영";
   static std::mutex mutex;
   static std::map<std::string, icu::RuleBasedNumberFormat, std::less<>> formats;  // Each takes a millisecond to make.
   const std::lock_guard lock(mutex);
@@ -56,7 +59,7 @@ std::string digit_by_digit(std::string_view digits, std::string_view language) {
   std::string words;
   for (const char digit : digits) {
     if (!words.empty() && language != "ja") words += ' ';
-    words += number_words(digit - '0', language, "cardinal");
+    words += number_words(digit - '0', language);
   }
   return words;
 }

@@ -37,8 +37,8 @@ std::string_view read_sign(Scanner& s, const Language& language) {
 }
 
 Reading read_whole_number(std::int64_t number, const Scanner& start, Scanner end, std::string_view code) {
-  if (code == "ja") return number_words(number, code, "cardinal");
-  if (code == "ko") return is_sino_korean(number, end) ? Reading(number_words(number, code, "cardinal")) : std::nullopt;
+  if (code == "ja") return number_words(number, code);
+  if (code == "ko") return is_sino_korean(number, end) ? Reading(number_words(number, code)) : std::nullopt;
   if (end.rest().starts_with("º") || end.rest().starts_with("ª") || end.rest().starts_with(".º") ||
       end.rest().starts_with("°") || (code == "de" && number < 1000 && end.rest().starts_with('.'))) {
     return std::nullopt;  // An ordinal.
@@ -71,6 +71,7 @@ Reading read_other(Scanner& s, const Language& language) {
   const std::int64_t number = value_of(digits);
   const std::string_view decimals = s.digits_after(asian ? "." : ",");
   if (number < 0 || (digits.size() > 1 && digits.front() == '0') || is_beside_number(start, s)) return std::nullopt;
+  if (digits.size() >= 7 && s.before().ends_with(digits)) return std::nullopt;  // Ungrouped, so perhaps a code.
   if (decimals.size() == 3 && !asian) return std::nullopt;  // Mexico, and text from English, group thousands so.
   if (Scanner after = s; sign_first) {
     // "€5 Millionen" would need its words in another order.
@@ -82,12 +83,11 @@ Reading read_other(Scanner& s, const Language& language) {
 
   Reading words;
   if (!decimals.empty()) {
-    words = number_words(number, code, "cardinal") + space + std::string(language.point) + space +
-            digit_by_digit(decimals, code);
+    words = number_words(number, code) + space + std::string(language.point) + space + digit_by_digit(decimals, code);
   } else if (sign.empty()) {
     words = read_whole_number(number, start, s, code);
   } else if (asian) {
-    words = number_words(number, code, "cardinal");
+    words = number_words(number, code);
   } else if (sign == language.percent ? code != "de" || number % 100 != 1 : number > 1 && number < 1'000'000) {
     words = number_words(number, code, sign == language.percent ? "numbering" : "cardinal-masculine");
   }
@@ -110,9 +110,9 @@ std::string spell_numbers(std::string_view text, const Language& language) {
       spelled += *words;
       rest = s.rest();
     } else {
-      const char* start = rest.data();
+      const std::string_view start = rest;
       skip_token(rest);
-      spelled.append(start, rest.data());
+      spelled += start.substr(0, start.size() - rest.size());
     }
   }
   return spelled;

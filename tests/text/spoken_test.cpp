@@ -178,6 +178,8 @@ TEST(ToSpoken, SpellsWhatIsSafeInOtherLanguages) {
   expect_said({.language = "nl"}, {{"Het kost € 25", "Het kost vijfentwintig euro"}});
   expect_said({.language = "ja"}, {{"2024年に1,500円、3.5%", "二千二十四年に千五百円、三点五パーセント"}});
   expect_said({.language = "ko"}, {{"2024년 6월 3일 2시", "이천이십사년 6월 삼일 2시"}});
+  expect_said({.language = "ko"}, {{"약 0.5%", "약 영 점 오 퍼센트"}});
+  expect_unchanged({.language = "nl"}, {"Bel 1234567"});
   expect_said({.language = "auto"}, {{"りんごが3個", "りんごが三個"}});
   expect_unchanged({.language = "pl"}, {"Nie ma 5 kotów."});
 }
