@@ -4,12 +4,12 @@
 #include <fmt/core.h>
 #include <sys/file.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <random>
 #include <system_error>
-#include <utility>
 
 #include "base/error.h"
 #include "jobs/database.h"
@@ -22,6 +22,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kReserveBytes = 2 << 20;  // Twice the write-ahead log.
+constexpr std::int64_t kSliceBytes = 64 << 10;
 
 constexpr const char* kWriterSettings = R"(
 PRAGMA journal_mode = WAL;
@@ -91,14 +92,16 @@ bool fits(const std::function<void()>& action) {
   }
 }
 
+void commit(Database& database, const std::function<void(Database&)>& change) {
+  if (fits([&] { database.transaction(change); })) return;
+  database.checkpoint();
+  database.transaction(change);
+}
+
 }  // namespace
 
 Store::Store(const fs::path& home) : folder_(make_folder(home)), lock_(take_lock(folder_)) {
-  const auto open = [this] { writer_ = open_writer(folder_ / "queue.db"); };
-  if (!fits(open)) {
-    give_up_reserve();
-    open();
-  }
+  with_reserve([this] { writer_ = open_writer(folder_ / "queue.db"); });
   reader_ = std::make_unique<Database>(writer_->path());
   reader_->script(kReaderSettings);
 }
@@ -112,18 +115,13 @@ void Store::read(const std::function<void(Database&)>& query) const {
 
 void Store::write(const std::function<void(Database&)>& change) {
   const std::lock_guard lock(writing_);
-  if (fits([&] { writer_->transaction(change); })) return;
-  give_up_reserve();
-  writer_->checkpoint();
-  writer_->transaction(change);
+  with_reserve([&] { commit(*writer_, change); });
 }
 
 void Store::write_new(const std::function<void(Database&)>& change) {
   const std::lock_guard lock(writing_);
   keep_reserve();
-  if (fits([&] { writer_->transaction(change); })) return;
-  writer_->checkpoint();
-  writer_->transaction(change);
+  commit(*writer_, change);
 }
 
 void Store::keep_reserve() {
@@ -131,18 +129,20 @@ void Store::keep_reserve() {
   rlimit limit{};
   ::getrlimit(RLIMIT_FSIZE, &limit);
   const std::size_t bytes = std::min<rlim_t>(kReserveBytes, limit.rlim_cur);
-  if (std::cmp_greater_equal(size_of(path), bytes)) return;
-
-  std::string noise(bytes, '\0');  // Zeros would take no space on a file system that compresses.
+  const auto kept = static_cast<std::size_t>(size_of(path));
+  if (kept >= bytes) return;
+  std::string noise(bytes - kept, '\0');  // Zeros would take no space on a file system that compresses.
   std::ranges::generate(noise, std::minstd_rand(std::random_device()()));
-  try {
-    write_all(new_private_file(path).get(), noise, path.string());
-  } catch (const Error&) {
-    give_up_reserve();
-    throw;
-  }
+  write_all(open_file(path, O_WRONLY | O_CREAT | O_APPEND, 0600).get(), noise, path.string());
 }
 
-void Store::give_up_reserve() { delete_file(folder_ / "reserve"); }
+// A slice at a time, since whatever filled the disk will take all that the action leaves.
+void Store::with_reserve(const std::function<void()>& action) {
+  const fs::path path = folder_ / "reserve";
+  while (!fits(action)) {
+    const std::int64_t kept = size_of(path);
+    if (kept == 0 || ::truncate(path.c_str(), std::max<std::int64_t>(kept - kSliceBytes, 0)) != 0) return action();
+  }
+}
 
 }  // namespace kinevox

@@ -27,7 +27,7 @@ class Store {
 
   void read(const std::function<void(Database&)>& query) const;
 
-  // One transaction. On a full disk it gives up a small reserve of space and runs `change` again, so that what was
+  // One transaction. On a full disk it draws on a small reserve of space and runs `change` again, so that what was
   // accepted can still end and be deleted.
   void write(const std::function<void(Database&)>& change);
 
@@ -36,7 +36,7 @@ class Store {
 
  private:
   void keep_reserve();
-  void give_up_reserve();
+  void with_reserve(const std::function<void()>& action);
 
   std::filesystem::path folder_;
   Descriptor lock_;

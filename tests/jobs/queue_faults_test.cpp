@@ -249,6 +249,21 @@ TEST_F(QueueTest, ADiskThatTakesNothingFailsJobsButLosesNoFile) {
   EXPECT_EQ(ended(submit()).status, succeeded);
 }
 
+TEST_F(QueueTest, OnlyAcceptedWorkDrawsOnTheReserveAndNoMoreThanItNeeds) {
+  open();
+  upload("a");
+  const auto reserve = [&] { return fs::file_size(in_queue("reserve")); };
+  const auto whole = reserve();
+  const auto needs_room = [&](Database&) {
+    if (whole - reserve() < 100'000) throw Error({.code = ErrorCode::disk_full});
+  };
+  error_from(ErrorCode::disk_full, [&] { store->write_new(needs_room); });
+  store->write(needs_room);
+  EXPECT_LT(whole - reserve(), 200'000);
+  upload("b");
+  EXPECT_EQ(reserve(), whole);
+}
+
 TEST_F(QueueTest, ALogThatCannotGrowIsReused) {
   const SizeLimit limit(200'000);
   open();
