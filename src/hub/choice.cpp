@@ -23,7 +23,7 @@ bool fits(const SpeechNeeds& needs, ModelKind kind) {
   if (wants_vibevoice(needs)) return kind.variant == vibevoice;
   if (needs.voice) return kind.variant == custom_voice && !(needs.instruct && kind.small);
   if (needs.instruct) return kind.variant == voice_design;
-  if (kind.variant == vibevoice) return !needs.qwen3_tts && !needs.temperature;
+  if (kind.variant == vibevoice) return !needs.qwen3_tts && !needs.no_vibevoice;
   return kind.variant == custom_voice || kind.variant == base;
 }
 
@@ -55,7 +55,7 @@ ModelChoice choose_model(const SpeechNeeds& needs, std::span<const ListedModel> 
     }
   }
 
-  if (!needs.voice && !needs.cloning && !needs.instruct && !needs.vibevoice && !needs.qwen3_tts && !needs.quantize) {
+  if (!needs.voice && !needs.cloning && !needs.instruct && !needs.vibevoice && !needs.qwen3_tts && !needs.no_piper) {
     return {.name = std::string(kStarterVoice),
             .note = fmt::format("Using the starter voice. For the better model, run `kinevox pull {}` ({}).",
                                 kMainModel, format_bytes(find_in_catalog(kMainModel)->bytes))};

@@ -13,10 +13,10 @@ struct SpeechNeeds {
   std::optional<std::string> voice;  // A Piper voice, or a preset of Qwen3-TTS or VibeVoice.
   bool cloning = false;              // There is reference audio.
   bool instruct = false;
-  bool vibevoice = false;    // An option that only VibeVoice honours.
-  bool qwen3_tts = false;    // A language other than English, or another option that only Qwen3-TTS honours.
-  bool quantize = false;     // Which rules out Piper.
-  bool temperature = false;  // Which rules out VibeVoice.
+  bool vibevoice = false;     // An option that only VibeVoice honours.
+  bool qwen3_tts = false;     // A language other than English, or another option that only Qwen3-TTS honours.
+  bool no_piper = false;      // An option that both of those honour, and Piper does not.
+  bool no_vibevoice = false;  // One that all but VibeVoice honour.
 };
 
 struct ModelChoice {

@@ -32,7 +32,6 @@ const char* qwen3_tts_option(const SpeechRequest& request) {
       {"subtalker_temperature", request.subtalker.temperature.has_value()},
       {"subtalker_top_k", request.subtalker.top_k.has_value()},
       {"subtalker_top_p", request.subtalker.top_p.has_value()},
-      {"max_tokens", request.max_tokens.has_value()},
   });
 }
 
@@ -44,9 +43,14 @@ const char* vibevoice_option(const SpeechRequest& request) {
   });
 }
 
-bool is_quantized(const SpeechRequest& request) {
-  return request.quantize.value_or(Quantization::none) != Quantization::none;
+const char* option_beyond_piper(const SpeechRequest& request) {
+  return first_given({
+      {"max_tokens", request.max_tokens.has_value()},
+      {"quantize", request.quantize.value_or(Quantization::none) != Quantization::none},
+  });
 }
+
+bool names_language(const SpeechRequest& request) { return !same_name(request.language.value_or("auto"), "auto"); }
 
 // "NAME is WHAT, and REASON."
 Error lacks_option(const char* field, std::string_view name, std::string_view what, std::string_view reason) {
@@ -64,8 +68,9 @@ void check_piper(const SpeechRequest& request, std::string_view name) {
   if (const char* field = qwen3_tts_option(request)) {
     throw lacks_option(field, name, "a Piper voice", "only Qwen3-TTS has this option");
   }
-  if (is_quantized(request))
-    throw lacks_option("quantize", name, "a Piper voice", "only Qwen3-TTS and VibeVoice have this option");
+  if (const char* field = option_beyond_piper(request)) {
+    throw lacks_option(field, name, "a Piper voice", "only Qwen3-TTS and VibeVoice have this option");
+  }
   if (request.model && request.voice && request.model != request.voice) {
     throw refusal("voice", fmt::format("The model {} is a voice in itself.", name),
                   "Name either the model or the voice.");
@@ -84,6 +89,10 @@ void check_vibevoice(const SpeechRequest& request, std::string_view name) {
   if (request.sampling.temperature) {
     throw refusal("temperature", fmt::format("{} is VibeVoice, which draws no tokens and so has no temperature.", name),
                   "Leave the option out. The seed and the guidance scale vary its speech.");
+  }
+  if (names_language(request)) {
+    throw refusal("language", fmt::format("{} takes its language from the voice.", name),
+                  "Leave the option out, and choose a voice in that language.");
   }
 }
 
@@ -118,8 +127,8 @@ SpeechNeeds needs_of(const SpeechRequest& request) {
           .vibevoice = vibevoice_option(request) != nullptr,
           .qwen3_tts = qwen3_tts_option(request) != nullptr || !may_be_english(request.language.value_or("auto")) ||
                        script != Script::latin,
-          .quantize = is_quantized(request),
-          .temperature = request.sampling.temperature.has_value()};
+          .no_piper = option_beyond_piper(request) != nullptr,
+          .no_vibevoice = request.sampling.temperature || names_language(request)};
 }
 
 void check_fit(const SpeechRequest& request, ModelKind kind, std::string_view name) {

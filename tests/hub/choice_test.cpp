@@ -63,11 +63,11 @@ TEST(ChooseModel, VibeVoiceIsChosenByItsPresetsAndOptions) {
 }
 
 TEST(ChooseModel, VibeVoiceOnDiskServesAPlainRequestThatItCanHonour) {
-  EXPECT_EQ(choose({.quantize = true}, {"realtime-0.5b", "qwen3-tts-0.6b-base"}).name, kVibeVoiceModel);
+  EXPECT_EQ(choose({.no_piper = true}, {"realtime-0.5b", "qwen3-tts-0.6b-base"}).name, kVibeVoiceModel);
   EXPECT_EQ(choose({}, {"realtime-0.5b", "qwen3-tts"}).name, kMainModel);
   EXPECT_EQ(choose({.qwen3_tts = true}, {"realtime-0.5b"}).name, kMainModel);
-  EXPECT_EQ(choose({.temperature = true}, {"realtime-0.5b"}).name, kStarterVoice);
-  EXPECT_EQ(choose({.quantize = true}).name, kMainModel);
+  EXPECT_EQ(choose({.no_vibevoice = true}, {"realtime-0.5b"}).name, kStarterVoice);
+  EXPECT_EQ(choose({.no_piper = true}).name, kMainModel);
 }
 
 TEST(ChooseModel, AnUnknownPresetStartsNoDownload) {

@@ -29,7 +29,6 @@ TEST(Fit, WhatOthersRefuseIsWhatCallsForQwen3Tts) {
       {"subtalker_top_k", {.subtalker = {.top_k = 1}}},
       {"subtalker_top_p", {.subtalker = {.top_p = 1}}},
       {"repetition_penalty", {.repetition_penalty = 1}},
-      {"max_tokens", {.max_tokens = 9}},
       {"", {.seed = 1, .quantize = Quantization::none, .device = kHost}}};
   for (const auto& [field, request] : requests) {
     EXPECT_EQ(misfit(request, {piper}), field);
@@ -48,15 +47,17 @@ TEST(Fit, VibeVoicesOptionsAreItsAlone) {
   }
 }
 
-TEST(Fit, PiperHasNoQuantisationAndVibeVoiceNoTemperature) {
-  const SpeechRequest quantized{.quantize = Quantization::eight_bits};
-  EXPECT_TRUE(needs_of(quantized).quantize);
-  EXPECT_EQ(misfit(quantized, {piper}), "quantize");
-  EXPECT_EQ(misfit(quantized, {vibevoice}), "");
-  const SpeechRequest greedy{.sampling = {.temperature = 0}};
-  EXPECT_TRUE(needs_of(greedy).temperature);
-  EXPECT_EQ(misfit(greedy, {piper}), "");
-  EXPECT_EQ(misfit(greedy, {vibevoice}), "temperature");
+TEST(Fit, SomeOptionsRuleOutOnlyPiperOrOnlyVibeVoice) {
+  const auto misfits = [](const SpeechRequest& request) {
+    EXPECT_EQ(needs_of(request).no_piper, !misfit(request, {piper}).empty());
+    EXPECT_EQ(needs_of(request).no_vibevoice, !misfit(request, {vibevoice}).empty());
+    return misfit(request, {piper}) + "," + misfit(request, {vibevoice}) + "," + misfit(request, {base});
+  };
+  EXPECT_EQ(misfits({.quantize = Quantization::eight_bits}), "quantize,,");
+  EXPECT_EQ(misfits({.max_tokens = 9}), "max_tokens,,");
+  EXPECT_EQ(misfits({.sampling = {.temperature = 0}}), ",temperature,");
+  EXPECT_EQ(misfits({.language = "en"}), ",language,");
+  EXPECT_EQ(misfits({.language = "Auto"}), ",,");
 }
 
 TEST(Fit, OnlyALanguageOtherThanEnglishCallsForQwen3Tts) {
