@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <mutex>
 #include <set>
 
+#include "hub/cache_stamp.h"
 #include "hub/cached_files.h"
 #include "hub/vibevoice.h"
 #include "hub/video_files.h"
@@ -59,10 +61,8 @@ ListedModel list_video(const HubSettings& settings, const ModelName& name) {
   return model;
 }
 
-ListedModel list_entry(const HubSettings& settings, const CatalogEntry& entry) {
-  const fs::path& root = settings.cache;
+ListedModel list_entry(const fs::path& root, const CatalogEntry& entry) {
   const std::string name(entry.name);
-  if (entry.kind.variant == ModelKind::Variant::video) return list_video(settings, parse_hub_name(name).value());
   ListedModel model;
   if (const auto file = voice_file(name)) {
     model = list_voice(root, name, *file);
@@ -88,6 +88,42 @@ std::set<std::string> cached_voice_names(const fs::path& root) {
   return names;
 }
 
+std::vector<ListedModel> find_speech_models(const fs::path& root) {
+  std::vector<ListedModel> models;
+  for (const CatalogEntry& entry : catalog()) {
+    if (entry.kind.variant != ModelKind::Variant::video) models.push_back(list_entry(root, entry));
+  }
+  for (const std::string& name : cached_voice_names(root)) {
+    const std::optional<std::string> file = voice_file(name);
+    if (file && find_in_catalog(name) == nullptr) models.push_back(list_voice(root, name, *file));
+  }
+  for (const std::string& repository : cached_repositories(root)) {
+    if (find_in_catalog(repository) != nullptr) continue;
+    if (const auto kind = cached_kind({root, repository}, "")) {
+      models.push_back(list_repository(root, repository_part({ModelName::Type::repository, repository}), *kind));
+      models.back().description = kind->variant == ModelKind::Variant::vibevoice
+                                      ? "VibeVoice Realtime"
+                                      : fmt::format("Qwen3-TTS ({})", to_string(kind->variant));
+    }
+  }
+  return models;
+}
+
+// A server asks at every request, and a look through the cache takes hundreds of system calls.
+std::vector<ListedModel> remembered_speech_models(const fs::path& root) {
+  struct Listing {
+    fs::path root;
+    CacheStamp stamp;  // Taken first, so that a change during the look outdates it.
+    std::vector<ListedModel> models;
+  };
+  static std::mutex mutex;
+  static std::optional<Listing> last;
+  const std::scoped_lock lock(mutex);
+  if (!last || last->root != root || !last->stamp.is_current())
+    last = Listing{root, CacheStamp(root), find_speech_models(root)};
+  return last->models;
+}
+
 }  // namespace
 
 ListedModel list_voice(const fs::path& root, const std::string& name, const std::string& file) {
@@ -105,22 +141,10 @@ ListedModel list_voice(const fs::path& root, const std::string& name, const std:
 }
 
 std::vector<ListedModel> list_models(const HubSettings& settings, bool video) {
-  const fs::path& root = settings.cache;
-  std::vector<ListedModel> models;
+  std::vector<ListedModel> models = remembered_speech_models(settings.cache);
   for (const CatalogEntry& entry : catalog()) {
-    if (video || entry.kind.variant != ModelKind::Variant::video) models.push_back(list_entry(settings, entry));
-  }
-  for (const std::string& name : cached_voice_names(root)) {
-    const std::optional<std::string> file = voice_file(name);
-    if (file && find_in_catalog(name) == nullptr) models.push_back(list_voice(root, name, *file));
-  }
-  for (const std::string& repository : cached_repositories(root)) {
-    if (find_in_catalog(repository) != nullptr) continue;
-    if (const auto kind = cached_kind({root, repository}, "")) {
-      models.push_back(list_repository(root, repository_part({ModelName::Type::repository, repository}), *kind));
-      models.back().description = kind->variant == ModelKind::Variant::vibevoice
-                                      ? "VibeVoice Realtime"
-                                      : fmt::format("Qwen3-TTS ({})", to_string(kind->variant));
+    if (video && entry.kind.variant == ModelKind::Variant::video) {
+      models.push_back(list_video(settings, parse_hub_name(std::string(entry.name)).value()));
     }
   }
   return models;

@@ -3,7 +3,10 @@
 
 #include <gmock/gmock.h>
 
+#include <algorithm>
+
 #include "hub/cache.h"
+#include "hub/cache_stamp.h"
 #include "hub/hub.h"
 #include "support/scratch.h"
 
@@ -59,6 +62,33 @@ TEST_F(VibeVoiceFiles, ThatAFolderLacksComeFromTheCache) {
   EXPECT_EQ(model.family, SpeechModel::Family::vibevoice);
   EXPECT_EQ(model.tokenizer, tokenizer);
   EXPECT_EQ(preset_names(model.presets), hub_.presets(folder_));
+}
+
+TEST_F(VibeVoiceFiles, AreListedAsTheyAreNowThoughTheListIsRemembered) {
+  namespace fs = std::filesystem;
+  const fs::path root = hub_.settings().cache;
+  const auto listed = [&] {
+    const std::vector<ListedModel> models = hub_.list();
+    return *std::ranges::find(models, kVibeVoiceModel, &ListedModel::name);
+  };
+  const auto settle = [&] {
+    const auto earlier = fs::file_time_type::clock::now() - std::chrono::hours(1);
+    for (const auto& entry : fs::recursive_directory_iterator(root)) fs::last_write_time(entry, earlier);
+    fs::last_write_time(root, earlier);
+    listed();
+    EXPECT_TRUE(CacheStamp(root).is_current());
+  };
+  EXPECT_EQ(listed().state, ListedModel::State::absent);
+  const fs::path presets = presets_in({cache(presets_part())});
+  const fs::path partial = scratch_.write(root / "models--microsoft--VibeVoice-Realtime-0.5B/blobs/e.incomplete", "1");
+  EXPECT_EQ(listed().disk_bytes, 1);
+  EXPECT_FALSE(CacheStamp(root).is_current());
+  settle();
+  scratch_.write(partial, "12");
+  EXPECT_EQ(listed().disk_bytes, 2);
+  settle();
+  scratch_.write(presets / "another.pt", "345");
+  EXPECT_EQ(listed().disk_bytes, 5);
 }
 
 TEST_F(VibeVoiceFiles, InTheFolderComeFirst) {
