@@ -3,8 +3,10 @@
 #include <poll.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
+#include <cmath>
 #include <cstdint>
 #include <cstring>
 
@@ -84,10 +86,16 @@ std::optional<Channel::Message> Channel::receive() const {
   return message;
 }
 
-void Channel::wait_for_close() const {
-  pollfd watch{.fd = socket_.get(), .events = 0};  // A hang-up is reported without being asked for.
-  while (::poll(&watch, 1, /*timeout=*/-1) < 0 && errno == EINTR) {
+bool Channel::wait(double seconds) const {
+  pollfd watch{.fd = socket_.get(), .events = POLLIN};
+  int ready = 0;
+  while ((ready = ::poll(&watch, 1, std::max(0, static_cast<int>(std::ceil(seconds * 1000))))) < 0 && errno == EINTR) {
   }
+  return ready != 0;
 }
+
+void Channel::stop_sending() const { ::shutdown(socket_.get(), SHUT_WR); }
+
+void Channel::hang_up() const { ::shutdown(socket_.get(), SHUT_RDWR); }
 
 }  // namespace kinevox

@@ -30,8 +30,14 @@ class Channel {
   // Waits for the next message. Nothing if the other end closed before a whole one came.
   std::optional<Message> receive() const;
 
-  // Waits until the other end is closed. It reads nothing, so one thread may wait here while another receives.
-  void wait_for_close() const;
+  // Whether a message, or the end, has come within this time.
+  bool wait(double seconds) const;
+
+  // The other end receives the end after the messages so far, and may still send. A send() that is waiting fails.
+  void stop_sending() const;
+
+  // As closing it, but safe while other threads use this end: it wakes them.
+  void hang_up() const;
 
  private:
   bool receive_exactly(void* data, std::size_t size, Descriptor& file) const;

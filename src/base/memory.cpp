@@ -64,6 +64,8 @@ Memory measure_memory(const fs::path& root) {
   return memory;
 }
 
+std::int64_t resident_bytes() { return read_number("/proc/self/status", "VmRSS:").value_or(0) * 1024; }
+
 std::int64_t peak_resident_bytes() { return read_number("/proc/self/status", "VmHWM:").value_or(0) * 1024; }
 
 void reset_peak_resident() { std::ofstream("/proc/self/clear_refs") << 5; }  // See proc(5).

@@ -8,6 +8,9 @@ namespace kinevox {
 // What a plan leaves to the rest of the machine, which cannot reclaim pinned memory or weights in use.
 inline constexpr std::int64_t kHostReserveBytes = std::int64_t{3} << 30;
 
+// What a process takes of a GPU before its first tensor.
+inline constexpr std::int64_t kCudaContextBytes = std::int64_t{700} << 20;
+
 struct Memory {
   std::int64_t total_bytes = 0;
   std::int64_t available_bytes = 0;  // Without swapping. Cached files count as available.
@@ -15,6 +18,8 @@ struct Memory {
 
 // The machine's memory, or less under the limit of a container or service. /proc and /sys are looked for in `root`.
 Memory measure_memory(const std::filesystem::path& root = "/");
+
+std::int64_t resident_bytes();
 
 // The most resident memory that this process has held, since its start or reset_peak_resident().
 std::int64_t peak_resident_bytes();

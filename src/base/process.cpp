@@ -51,15 +51,22 @@ ChildProcess::ChildProcess(const std::filesystem::path& program, std::vector<std
 }
 
 ExitStatus ChildProcess::stop() {
-  const auto lock = defer_interrupts();
-  if (pid_ == 0) return status_;
+  auto lock = defer_interrupts();
+  if (pid_ == 0 || status_) return status_.value_or(ExitStatus());
   ::kill(-pid_, SIGKILL);
-  int status = 0;
-  while (::waitpid(pid_, &status, 0) < 0 && errno == EINTR) {
+
+  // Giving back gigabytes takes time, in which other threads may want the lock. Until it is reaped, its id stays ours.
+  lock.unlock();
+  siginfo_t ending{};
+  while (::waitid(P_PID, pid_, &ending, WEXITED | WNOWAIT) < 0 && errno == EINTR) {
   }
-  pid_ = 0;
-  status_ = WIFSIGNALED(status) ? ExitStatus{.signal = WTERMSIG(status)} : ExitStatus{.code = WEXITSTATUS(status)};
-  return status_;
+  lock.lock();
+  if (!status_) {
+    ::waitpid(pid_, nullptr, 0);
+    status_ =
+        ending.si_code == CLD_EXITED ? ExitStatus{.code = ending.si_status} : ExitStatus{.signal = ending.si_status};
+  }
+  return *status_;
 }
 
 }  // namespace kinevox

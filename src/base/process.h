@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,12 +27,14 @@ class ChildProcess {
                std::vector<std::string> defaults = {});
   ~ChildProcess() { stop(); }
 
+  pid_t pid() const { return pid_; }
+
   // Kills the group and waits for the child. A child that had already ended, or begun to, keeps its own status.
   ExitStatus stop();
 
  private:
-  pid_t pid_ = 0;  // 0 once it has been waited for.
-  ExitStatus status_;
+  pid_t pid_ = 0;
+  std::optional<ExitStatus> status_;  // Once it has been waited for.
   InterruptCleanup cleanup_{[this] { stop(); }};
 };
 

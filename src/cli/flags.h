@@ -67,7 +67,7 @@ class Flags {
   void device_and_engine(std::optional<Device>& device, std::string& engine) const {
     add("--device", "NAME", "auto, cpu, cuda or cuda:N [auto]",
         [&device](const std::string& value) { device = parse_device(value); });
-    name("--engine", "NAME", "The tensor engine [torch]", engine);
+    name("--engine", "NAME", "The tensor engine [auto]", engine);
   }
 
  private:

@@ -16,8 +16,17 @@ void add_input_and_output(CLI::App& say, SayOptions& options) {
   });
   flags.add("--format", "NAME", "wav, mp3, opus, flac, aac, m4a or pcm [by extension]",
             [&](const std::string& name) { files.format = parse_audio_format(name); });
+  flags.number("--sample-rate", "Of the output, in Hz [the model's]", options.request.sample_rate);
+  flags.add("--speed", "X", "The tempo, from 0.25 to 4; the pitch stays [1]",
+            [&](const std::string& value) { options.request.speed = parse_number<double>(value, "speed"); });
   flags.name("--file", "FILE", "Read the text from a file, in UTF-8 or UTF-16", files.file);
   flags.name("TEXT", "", "What to say. Without it or --file, stdin is read", files.text);
+  say.add_flag_callback(
+         "--no-normalize", [&] { options.request.normalize = false; },
+         "Give the model the text as it is, with its markup and digits")
+      ->disable_flag_override();
+  say.add_flag("--preview", options.preview, "Print what the model would be given, and say nothing")
+      ->disable_flag_override();
   say.add_flag("--json", options.json, "Report the result, or the error, as JSON")->disable_flag_override();
 }
 
@@ -43,6 +52,10 @@ void add_sampling(CLI::App& say, SpeechRequest& request) {
   flags.number("--subtalker-top-k", "--top-k for the second stage", request.subtalker.top_k);
   flags.number("--subtalker-top-p", "--top-p for the second stage", request.subtalker.top_p);
   flags.number("--max-tokens", "Stop there, even in mid-text; 12.5 make a second", request.max_tokens);
+  flags.number("--cfg-scale", "VibeVoice: how closely a frame follows the text", request.cfg_scale);
+  flags.number("--steps", "VibeVoice: denoising steps for each frame", request.steps);
+  flags.add("--solver", "NAME", "VibeVoice: sde or ode",
+            [&](const std::string& name) { request.solver = parse_solver(name); });
 }
 
 void add_hardware(CLI::App& say, SpeechRequest& request) {

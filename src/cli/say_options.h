@@ -14,6 +14,7 @@ struct SayOptions {
   SpeechRequest request{.seed = random_seed()};  // All but its text and format, which come from `files`.
   SayFiles files;
   bool json = false;
+  bool preview = false;
 };
 
 // Parsing fills `options`, which must outlive `say`'s use.

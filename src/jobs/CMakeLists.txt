@@ -5,9 +5,13 @@ kinevox_library(sharing
   PRIVATE kinevox_hub)
 set_source_files_properties(telemetry.cpp PROPERTIES COMPILE_DEFINITIONS KINEVOX_VERSION="${PROJECT_VERSION}")
 
+kinevox_library(worker_handle
+  SOURCES text_feed.cpp worker.cpp worker_lost.cpp worker_process.cpp
+  PUBLIC kinevox_request)
+
 kinevox_library(jobs
-  SOURCES diagnosis.cpp fit.cpp machine.cpp speech_memory.cpp speech_service.cpp video_service.cpp worker.cpp
-  PUBLIC kinevox_hub kinevox_sharing
+  SOURCES diagnosis.cpp fit.cpp machine.cpp speech_memory.cpp speech_service.cpp video_service.cpp
+  PUBLIC kinevox_hub kinevox_sharing kinevox_worker_handle
   PRIVATE kinevox_text_encoding)
 
 find_package(SQLite3 REQUIRED)

@@ -6,6 +6,7 @@
 
 #include "jobs/fit.h"
 #include "jobs/worker.h"
+#include "request/checks.h"
 
 namespace kinevox {
 namespace {
@@ -38,6 +39,7 @@ void check_before_download(const SpeechRequest& request, const Hub& hub, const s
 SpeechResult SpeechService::speak(const SpeechRequest& request, const SpeechOutput& output,
                                   const SpeechJobEvents& events) const {
   validate(request);
+  check_engine(request.engine);
   if (request.ref_audio) check_readable(*request.ref_audio);
   Worker worker(worker_program_);  // Now, so that it loads its libraries while the model is found.
 

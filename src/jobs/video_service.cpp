@@ -10,6 +10,7 @@ namespace {
 
 void check(const VideoRequest& request) {
   validate(request);
+  check_engine(request.engine);
   for (const ConditioningImage& image : request.images) {
     const std::string file = image.path.string();
     if (::access(file.c_str(), R_OK) != 0) {

@@ -1,95 +1,182 @@
 #include "jobs/worker.h"
 
-#include <fmt/core.h>
-#include <unistd.h>
-
-#include <csignal>
-#include <cstring>
+#include <atomic>
+#include <optional>
+#include <thread>
 
 #include "base/environment.h"
+#include "base/process.h"
+#include "base/stopwatch.h"
 
 namespace kinevox {
 namespace {
 
-constexpr const char* kReinstall = "Build or install Kinevox again.";
+constexpr double kMemoryInterval = 0.25;  // Seconds.
 
-// libtorch's OpenMP threads would spin for milliseconds after each loop, on the cores that our own kernels need next.
-// Their library reads this before the worker's main can set it.
-constexpr const char* kShortSpin = "GOMP_SPINCOUNT=2000";
-
-std::filesystem::path runnable(const std::filesystem::path& program) {
-  if (::access(program.c_str(), X_OK) == 0) return program;
-  throw Error({.code = ErrorCode::unavailable,
-               .cause = fmt::format("{}, which runs the models, is missing or cannot be run.", program.string()),
-               .remedy = kReinstall});
+WorkerLost stopped(const char* cause) {
+  return WorkerLost({.code = ErrorCode::unavailable, .cause = cause, .remedy = "Try again."});
 }
 
-Error death(ExitStatus status) {
-  if (status.signal == SIGKILL) {
-    return Error({.code = ErrorCode::out_of_memory,
-                  .cause = "The worker process was killed, which the system does when memory runs out.",
-                  .remedy = "Close other programs, or use a smaller model; `kinevox doctor` shows what fits."});
+// One order, from sending it to its answer. However this ends, the worker is told to drop an order that it still has.
+class Call {
+ public:
+  Call(WorkerProcess& process, const WorkerTimeouts& timeouts, const OrderControl& control)
+      : process_(process), timeouts_(timeouts), control_(control), line_(process) {}
+
+  ~Call() {
+    if (pending_) cancel();
+    if (pending_ && control_.may_kill && !is_dropped_in_time()) {
+      process_.end(stopped("The worker process was killed, because another request in it would not be cancelled."));
+    }
+    line_.hang_up();
   }
-  if (status.signal == SIGPIPE) {
-    return Error({.code = ErrorCode::io, .cause = "The program that was reading the audio closed it before its end."});
+
+  // Receiving finds out if this fails.
+  void send(const Order& order, int file = -1) {
+    if (control_.stop.stop_requested()) return;
+    pending_ = true;
+    line_.send(encode(order), file);
   }
-  if (status.signal == SIGINT || status.signal == SIGTERM || status.signal == SIGHUP) {
-    return Error({.code = ErrorCode::cancelled, .cause = "Another program stopped the worker process."});
+
+  void send_text(TextFeed& feed) {
+    feeder_ = std::jthread([this, &feed](const std::stop_token& stop) {
+      try {
+        while (const std::optional<MoreText> more = feed.take(stop)) {
+          if (!line_.send(encode(*more)) || more->last) return;
+        }
+      } catch (const std::exception&) {
+        line_.stop_sending();  // The order then ends as cancelled, and not as if its text had.
+      }
+    });
   }
-  if (status.signal == SIGBUS) {
-    return Error({.code = ErrorCode::io,
-                  .cause = "The worker process lost a file that it was reading (a bus error).",
-                  .remedy = "Check that the model's disk is connected and that nothing is rewriting the model."});
+
+  template <class Answer, class Events = SpeechEvents>
+  Answer receive(const Events& events = {}) {
+    while (true) {
+      Reply reply = next_reply();
+      if (const auto* memory = std::get_if<WorkerMemory>(&reply)) {
+        process_.record(*memory);
+        control_.memory(*memory);
+      } else if (const auto* warning = std::get_if<Warning>(&reply)) {
+        events.warning(warning->text);
+      } else if (!pass_on(reply, events)) {
+        pending_ = false;
+        if (const auto* error = std::get_if<Error::Details>(&reply)) throw Error(*error);
+        if (const auto* fatal = std::get_if<Fatal>(&reply)) {
+          process_.end(death_of_worker({.code = Fatal::kExitCode}));
+          throw Error(fatal->error);
+        }
+        return std::get<Answer>(std::move(reply));
+      }
+    }
   }
-  if (status.code == 127) {  // The dynamic loader's, which has printed the library's name.
-    return Error({.code = ErrorCode::unavailable,
-                  .cause = "The worker process could not load a library that it needs.",
-                  .remedy = kReinstall});
+
+ private:
+  static bool pass_on(const Reply& reply, const SpeechEvents& events) {
+    if (const auto* start = std::get_if<SpeechStart>(&reply)) events.started(*start);
+    if (const auto* progress = std::get_if<SpeechProgress>(&reply)) events.progress(*progress);
+    return std::holds_alternative<SpeechStart>(reply) || std::holds_alternative<SpeechProgress>(reply);
   }
-  const std::string how = status.signal != 0 ? ::strsignal(status.signal) : fmt::format("exit status {}", status.code);
-  return Error({.code = ErrorCode::internal,
-                .cause = fmt::format("The worker process crashed ({}).", how),
-                .remedy = "Please report this, with the command that caused it and what `kinevox doctor` prints."});
+
+  static bool pass_on(const Reply& reply, const VideoEvents& events) {
+    if (const auto* progress = std::get_if<VideoProgress>(&reply)) events.progress(*progress);
+    return std::holds_alternative<VideoProgress>(reply);
+  }
+
+  Reply next_reply() {
+    bool ready = false;
+    while (!ready && !control_.stop.stop_requested()) {
+      if (clock_.seconds() >= memory_due_) {
+        control_.memory(process_.memory());
+        memory_due_ = clock_.seconds() + kMemoryInterval;
+      }
+      ready = line_.wait(memory_due_ - clock_.seconds());
+    }
+    const std::optional<Channel::Message> message = ready ? line_.receive() : std::nullopt;
+    if (control_.stop.stop_requested()) {
+      throw Error({.code = ErrorCode::cancelled, .cause = "The request was cancelled."});
+    }
+    if (!message) throw process_.end();
+    return decode_reply(message->bytes);
+  }
+
+  // On any thread.
+  void cancel() {
+    double never = -1;
+    cancelled_at_.compare_exchange_strong(never, clock_.seconds());
+    if (control_.may_kill) {
+      line_.stop_sending();
+    } else {
+      line_.hang_up();
+    }
+  }
+
+  // The worker closes its end when it has let go of the order.
+  bool is_dropped_in_time() const {
+    const auto left = [&] { return cancelled_at_ + timeouts_.cancel - clock_.seconds(); };
+    while (line_.wait(left())) {
+      if (!line_.receive()) return true;
+    }
+    return false;
+  }
+
+  WorkerProcess& process_;
+  const WorkerTimeouts& timeouts_;
+  const OrderControl& control_;
+  const Stopwatch clock_;
+  const WorkerProcess::Line line_;
+  double memory_due_ = kMemoryInterval;
+  bool pending_ = false;  // The worker has the order.
+  std::atomic<double> cancelled_at_ = -1;
+  const std::stop_callback<std::function<void()>> on_stop_{control_.stop, [this] { cancel(); }};
+  std::jthread feeder_;
+};
+
+template <class Answer>
+Answer ask(Call&& call, const Order& order) {
+  call.send(order);
+  return call.receive<Answer>();
 }
 
 }  // namespace
 
 std::filesystem::path worker_program() { return executable_folder() / "kinevox-worker-torch"; }
 
-Worker::Worker(const std::filesystem::path& program, std::pair<Channel, Channel> ends)
-    : channel_(std::move(ends.first)),
-      process_(runnable(program), {std::to_string(ends.second.descriptor())}, ends.second.descriptor(), {kShortSpin}) {}
+void Worker::kill() { process_.end(stopped("The worker process was stopped.")); }
 
-template <class Progress, class Events>
-Reply Worker::ask(const Order& order, int file, const Events& events) {
-  channel_.send(encode(order), file);  // If the worker is dead already, receiving finds that out too.
-  while (const auto message = channel_.receive()) {
-    Reply reply = decode_reply(message->bytes);
-    if (const auto* progress = std::get_if<Progress>(&reply)) {
-      events.progress(*progress);
-    } else if (const auto* warning = std::get_if<Warning>(&reply)) {
-      events.warning(warning->text);
-    } else if (const auto* error = std::get_if<Error::Details>(&reply)) {
-      throw Error(*error);
-    } else {
-      return reply;
-    }
-  }
-  throw death(process_.stop());
+void Worker::load(const LoadOrder& order, const OrderControl& control) {
+  ask<Accepted>(Call(process_, timeouts_, control), order);
 }
 
-SpeechResult Worker::speak(const SpeakOrder& order, int output, const SpeechEvents& events) {
-  return std::get<SpeechResult>(ask(order, output, events));
+SpeechResult Worker::speak(const SpeakOrder& order, int output, const SpeechEvents& events, const OrderControl& control,
+                           TextFeed* feed) {
+  Call call(process_, timeouts_, control);
+  call.send(SpeakOrder{order.request, order.model, order.output_name, /*more_text=*/feed != nullptr}, output);
+  if (feed != nullptr) call.send_text(*feed);
+  return call.receive<SpeechResult>(events);
 }
 
-void Worker::check(const CheckOrder& order) { std::get<Accepted>(ask(order)); }
-
-PlannedVideo Worker::plan(const PlanVideoOrder& order) { return std::get<PlannedVideo>(ask(order)); }
-
-VideoResult Worker::make_video(const VideoOrder& order, int output, const VideoEvents& events) {
-  return std::get<VideoResult>(ask<VideoProgress>(order, output, events));
+VideoResult Worker::make_video(const VideoOrder& order, int output, const VideoEvents& events,
+                               const OrderControl& control) {
+  Call call(process_, timeouts_, control);
+  call.send(order, output);
+  return call.receive<VideoResult>(events);
 }
 
-WorkerSurvey Worker::survey() { return std::get<WorkerSurvey>(ask(SurveyOrder{})); }
+void Worker::check(const CheckOrder& order, const OrderControl& control) {
+  ask<Accepted>(Call(process_, timeouts_, control), order);
+}
+
+SpeechPreview Worker::preview(const PreviewOrder& order, const OrderControl& control) {
+  return ask<SpeechPreview>(Call(process_, timeouts_, control), order);
+}
+
+PlannedVideo Worker::plan(const PlanVideoOrder& order, const OrderControl& control) {
+  return ask<PlannedVideo>(Call(process_, timeouts_, control), order);
+}
+
+WorkerSurvey Worker::survey(const SurveyOrder& order) {
+  return ask<WorkerSurvey>(Call(process_, timeouts_, {}), order);
+}
 
 }  // namespace kinevox

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <filesystem>
-#include <utility>
+#include <functional>
+#include <stop_token>
 
-#include "base/channel.h"
-#include "base/process.h"
+#include "jobs/text_feed.h"
+#include "jobs/worker_lost.h"
+#include "jobs/worker_process.h"
 #include "request/messages.h"
 
 namespace kinevox {
@@ -13,27 +15,54 @@ namespace kinevox {
 // The worker's program, which is installed beside ours.
 std::filesystem::path worker_program();
 
-// Each call waits for the worker's answer. It throws the worker's own Error, or one that says how the worker died.
+struct OrderControl {
+  // Asks the worker to drop the order. The call then throws `cancelled`.
+  std::stop_token stop;
+
+  // Whether the call waits for the worker to drop it, and kills the group if that takes over WorkerTimeouts::cancel.
+  // Other orders there then get WorkerLost. If not, the call ends at once.
+  bool may_kill = true;
+
+  // A few times a second and at the end, on the caller's thread.
+  std::function<void(const WorkerMemory&)> memory = [](const WorkerMemory&) {};
+};
+
+// Thread-safe: any number of calls may be under way. Each waits for the worker's answer, and throws the worker's own
+// Error, or WorkerLost. Events come on the caller's thread, and one that throws cancels its order.
 // Destroying this kills the process: exit is the only trusted way to give memory back.
 class Worker {
  public:
-  // Returns at once, while the process loads its libraries.
-  explicit Worker(const std::filesystem::path& program) : Worker(program, Channel::open()) {}
+  // Returns at once, while the process loads its libraries. The thread that calls this may end before the worker.
+  explicit Worker(const std::filesystem::path& program, WorkerTimeouts timeouts = {})
+      : timeouts_(timeouts), process_(program, timeouts) {}
 
-  SpeechResult speak(const SpeakOrder& order, int output, const SpeechEvents& events);
-  void check(const CheckOrder& order);
-  PlannedVideo plan(const PlanVideoOrder& order);
-  VideoResult make_video(const VideoOrder& order, int output, const VideoEvents& events);
-  WorkerSurvey survey();
+  // None of these three waits.
+  int pid() const { return process_.pid(); }
+  bool alive() const { return process_.alive(); }
+  WorkerMemory memory() const { return process_.memory(); }
+
+  // Kills the whole group, and returns when the process is gone.
+  void kill();
+
+  void load(const LoadOrder& order, const OrderControl& control = {});
+
+  // `output` stays the caller's. Anything but a regular file gets the audio as it is made. `feed` is text that follows
+  // the request's own.
+  SpeechResult speak(const SpeakOrder& order, int output, const SpeechEvents& events, const OrderControl& control = {},
+                     TextFeed* feed = nullptr);
+
+  VideoResult make_video(const VideoOrder& order, int output, const VideoEvents& events,
+                         const OrderControl& control = {});
+
+  // These are answered while other orders compute; a plan only if it has a capacity.
+  void check(const CheckOrder& order, const OrderControl& control = {});
+  SpeechPreview preview(const PreviewOrder& order, const OrderControl& control = {});
+  PlannedVideo plan(const PlanVideoOrder& order, const OrderControl& control = {});
+  WorkerSurvey survey(const SurveyOrder& order = {});
 
  private:
-  Worker(const std::filesystem::path& program, std::pair<Channel, Channel> ends);
-
-  template <class Progress = SpeechProgress, class Events = SpeechEvents>
-  Reply ask(const Order& order, int file = -1, const Events& events = {});
-
-  Channel channel_;
-  ChildProcess process_;
+  WorkerTimeouts timeouts_;
+  WorkerProcess process_;
 };
 
 }  // namespace kinevox

@@ -28,6 +28,16 @@ constexpr const char* kContainers =
 constexpr int kMinSampleRate = 1000;
 constexpr int kMaxSampleRate = 768'000;
 
+// Probing a file decodes a little of each stream, and a picture in it could be of any size.
+std::string audio_decoders() {
+  std::string names;
+  void* position = nullptr;
+  while (const AVCodec* codec = av_codec_iterate(&position)) {
+    if (codec->type == AVMEDIA_TYPE_AUDIO && av_codec_is_decoder(codec) != 0) names.append(codec->name).append(",");
+  }
+  return names;
+}
+
 template <class T>
 std::vector<float> mean_of_channels(const AVFrame& frame, double zero, double full_scale) {
   const int channels = frame.ch_layout.nb_channels;
@@ -112,6 +122,7 @@ class Reader {
     container_->pb = io_.get();
     check_av(av_opt_set(container_.get(), "format_whitelist", kContainers, 0), "limit the formats");
     check_av(av_opt_set(container_.get(), "protocol_whitelist", "none", 0), "forbid other files");
+    check_av(av_opt_set(container_.get(), "codec_whitelist", audio_decoders().c_str(), 0), "limit the codecs");
     // The extension helps only where the content leaves doubt, as in a very short MP3.
     const std::string hint = "recording" + extension;
     AVFormatContext* container = container_.release();  // A failure to open frees it.

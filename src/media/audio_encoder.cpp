@@ -1,7 +1,6 @@
 #include "media/audio_encoder.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <stdexcept>
 #include <utility>
@@ -9,6 +8,7 @@
 
 #include "media/muxer.h"
 #include "media/resampler.h"
+#include "media/tempo.h"
 
 namespace kinevox {
 namespace {
@@ -23,10 +23,9 @@ struct Recipe {
   const char* stream_options = "";
 };
 
-Recipe recipe_for(AudioFormat format, int rate) {
-  constexpr std::array kMpegRates = {8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000};
-  const int mpeg_rate = *std::ranges::lower_bound(kMpegRates, std::min(rate, kMpegRates.back()));
-  const int mpeg_bit_rate = std::min(4 * mpeg_rate, 128'000);
+Recipe recipe_for(AudioFormat format, int wanted_rate) {
+  const int rate = supported_rate(format, wanted_rate);
+  const int mpeg_bit_rate = std::min(4 * rate, 128'000);
   switch (format) {
     case AudioFormat::wav:
       return {"wav", "pcm_s16le", AV_SAMPLE_FMT_S16, rate, 0, "rf64=auto"};
@@ -35,16 +34,16 @@ Recipe recipe_for(AudioFormat format, int rate) {
     case AudioFormat::flac:
       return {"flac", "flac", AV_SAMPLE_FMT_S16, rate};
     case AudioFormat::mp3:
-      return {"mp3", "libmp3lame", AV_SAMPLE_FMT_FLTP, mpeg_rate, mpeg_bit_rate};
+      return {"mp3", "libmp3lame", AV_SAMPLE_FMT_FLTP, rate, mpeg_bit_rate};
     case AudioFormat::opus:
-      return {"opus", "libopus", AV_SAMPLE_FMT_FLT, 48000, 64'000, "", "page_duration=60000"};
+      return {"opus", "libopus", AV_SAMPLE_FMT_FLT, rate, 64'000, "", "page_duration=60000"};
     case AudioFormat::aac:
-      return {"adts", "aac", AV_SAMPLE_FMT_FLTP, mpeg_rate, mpeg_bit_rate};
+      return {"adts", "aac", AV_SAMPLE_FMT_FLTP, rate, mpeg_bit_rate};
     case AudioFormat::m4a:
       return {"ipod",
               "aac",
               AV_SAMPLE_FMT_FLTP,
-              mpeg_rate,
+              rate,
               mpeg_bit_rate,
               "",
               "movflags=delay_moov+default_base_moof:frag_duration=200000"};
@@ -71,24 +70,27 @@ std::int16_t to_16_bits(float x) {
 
 class AudioEncoder::Impl {
  public:
-  Impl(int fd, std::string name, const Recipe& recipe, int input_rate)
-      : muxer_(fd, std::move(name), recipe.muxer),
+  Impl(int fd, std::string name, const Recipe& recipe, int input_rate, const EncoderOptions& options)
+      : muxer_(fd, std::move(name), recipe.muxer, options.stop),
         encoder_(encoder_for(recipe)),
         stream_(muxer_.add_stream(*encoder_)),
+        tempo_(options.speed, input_rate),
         resampler_(input_rate, recipe.sample_rate) {
     muxer_.set_options(muxer_.seekable() ? recipe.file_options : recipe.stream_options);
   }
 
   int sample_rate() const { return encoder_->sample_rate; }
+  double duration() const { return static_cast<double>(position_) / sample_rate(); }
 
   void write(std::span<const float> samples) {
-    resampler_.push(samples, pending_);
+    resampler_.push(tempo_.push(samples), pending_);
     const std::size_t frame_size = encoder_->frame_size;
     encode_pending(frame_size == 0 ? pending_.size() : pending_.size() / frame_size * frame_size);
     muxer_.flush();
   }
 
   void finish() {
+    resampler_.push(tempo_.finish(), pending_);
     resampler_.finish(pending_);
     encode_pending(pending_.size());
     muxer_.send(stream_, *encoder_, nullptr);
@@ -120,17 +122,21 @@ class AudioEncoder::Impl {
   Muxer muxer_;
   CodecContext encoder_;
   int stream_;
+  Tempo tempo_;
   Resampler resampler_;
   std::vector<float> pending_;  // At the output's rate. Less than a frame, between calls.
   std::int64_t position_ = 0;
 };
 
-AudioEncoder::AudioEncoder(int fd, std::string name, AudioFormat format, int sample_rate)
-    : impl_(std::make_unique<Impl>(fd, std::move(name), recipe_for(format, sample_rate), sample_rate)) {}
+AudioEncoder::AudioEncoder(int fd, std::string name, AudioFormat format, int sample_rate, const EncoderOptions& options)
+    : impl_(std::make_unique<Impl>(fd, std::move(name), recipe_for(format, options.sample_rate.value_or(sample_rate)),
+                                   sample_rate, options)) {}
 
 AudioEncoder::~AudioEncoder() = default;
 
 int AudioEncoder::sample_rate() const { return impl_->sample_rate(); }
+
+double AudioEncoder::duration() const { return impl_->duration(); }
 
 void AudioEncoder::write(std::span<const float> samples) { impl_->write(samples); }
 

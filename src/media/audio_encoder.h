@@ -2,23 +2,34 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
+#include <stop_token>
 #include <string>
 
 #include "request/audio_format.h"
 
 namespace kinevox {
 
+struct EncoderOptions {
+  std::optional<int> sample_rate;  // Of the output, if that is not to be the input's.
+  double speed = 1;                // Of the tempo, from 0.25 to 4.
+  std::stop_token stop;            // Ends a wait for a slow reader, as `cancelled`.
+};
+
 class AudioEncoder {
  public:
   // Writes to `fd`, which stays the caller's and which errors call `name`. Nothing is written before the first samples.
   // A regular file gets its true length in its header, as RF64 if it is a WAV of over 4 GiB. Anything else, such as a
   // pipe, gets each packet as soon as it is made, and MP4 in fragments.
-  AudioEncoder(int fd, std::string name, AudioFormat format, int sample_rate);
+  AudioEncoder(int fd, std::string name, AudioFormat format, int sample_rate, const EncoderOptions& options = {});
   ~AudioEncoder();
 
   // The rate of the output. It differs from the one given if the format lacks that: Opus is always 48 kHz.
   int sample_rate() const;
+
+  // Seconds of sound encoded so far.
+  double duration() const;
 
   // Samples from -1 to 1. Those beyond are clipped.
   void write(std::span<const float> samples);

@@ -2,11 +2,14 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
+#include <climits>
 #include <stdexcept>
 #include <tuple>
 #include <utility>
@@ -24,6 +27,23 @@ std::int64_t seekable_position(int fd) {
   struct stat status {};
   if (::fstat(fd, &status) != 0 || !S_ISREG(status.st_mode) || (::fcntl(fd, F_GETFL) & O_APPEND) != 0) return -1;
   return ::lseek(fd, 0, SEEK_CUR);
+}
+
+// A pipe that is ready takes PIPE_BUF bytes without waiting. Making it non-blocking would do so for its other users
+// too.
+void write_to_reader(int fd, std::string_view bytes, std::string_view name, const std::stop_token& stop) {
+  while (!bytes.empty()) {
+    if (stop.stop_requested()) throw Error({.code = ErrorCode::cancelled, .cause = "The request was cancelled."});
+    pollfd watch{.fd = fd, .events = POLLOUT};
+    if (fd >= 0 && ::poll(&watch, 1, /*timeout=*/50) <= 0) continue;
+    const ssize_t count = ::write(fd, bytes.data(), std::min<std::size_t>(bytes.size(), PIPE_BUF));
+    if (count < 0 && (errno == EPIPE || errno == ECONNRESET)) {
+      throw Error(
+          {.code = ErrorCode::io, .cause = "The program that was reading the output closed it before its end."});
+    }
+    if (count < 0 && errno != EINTR && errno != EAGAIN) throw io_error("write", name);
+    if (count > 0) bytes.remove_prefix(count);
+  }
 }
 
 }  // namespace
@@ -60,8 +80,8 @@ Frame make_audio_frame(const AVCodecContext& encoder, std::int64_t position, int
   return frame;
 }
 
-DescriptorIo::DescriptorIo(int fd, Mode mode, std::string name)
-    : fd_(fd), name_(std::move(name)), origin_(seekable_position(fd)) {
+DescriptorIo::DescriptorIo(int fd, Mode mode, std::string name, std::stop_token stop)
+    : fd_(fd), name_(std::move(name)), stop_(std::move(stop)), origin_(seekable_position(fd)) {
   av_log_set_level(AV_LOG_QUIET);  // Whatever matters becomes an Error.
   const auto on_read = [](void* self, std::uint8_t* data, int size) {
     return static_cast<DescriptorIo*>(self)->read(data, size);
@@ -98,7 +118,12 @@ int DescriptorIo::read(std::uint8_t* data, int size) {
 
 int DescriptorIo::write(const std::uint8_t* data, int size) {
   try {
-    write_all(fd_, {reinterpret_cast<const char*>(data), static_cast<std::size_t>(size)}, name_);
+    const std::string_view bytes(reinterpret_cast<const char*>(data), size);
+    if (seekable()) {
+      write_all(fd_, bytes, name_);
+    } else {
+      write_to_reader(fd_, bytes, name_, stop_);
+    }
     return size;
   } catch (...) {
     failure_ = std::current_exception();

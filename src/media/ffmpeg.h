@@ -5,6 +5,7 @@
 #include <exception>
 #include <memory>
 #include <new>
+#include <stop_token>
 #include <string>
 #include <string_view>
 
@@ -47,8 +48,9 @@ class DescriptorIo {
  public:
   enum class Mode { read, write };
 
-  // Positions count from where `fd` stands now. It stays the caller's, and errors call it `name`.
-  DescriptorIo(int fd, Mode mode, std::string name);
+  // Positions count from where `fd` stands now. It stays the caller's, and errors call it `name`. A write that
+  // waits for a reader ends as `cancelled` on `stop`.
+  DescriptorIo(int fd, Mode mode, std::string name, std::stop_token stop = {});
   DescriptorIo(const DescriptorIo&) = delete;
   DescriptorIo& operator=(const DescriptorIo&) = delete;
 
@@ -69,6 +71,7 @@ class DescriptorIo {
 
   int fd_;
   std::string name_;
+  std::stop_token stop_;
   std::int64_t origin_;  // Negative if the descriptor cannot seek.
   std::exception_ptr failure_;
   std::unique_ptr<AVIOContext, FreeContext> context_;

@@ -8,7 +8,8 @@ extern "C" {
 
 namespace kinevox {
 
-Muxer::Muxer(int fd, std::string name, const char* container) : io_(fd, DescriptorIo::Mode::write, std::move(name)) {
+Muxer::Muxer(int fd, std::string name, const char* container, std::stop_token stop)
+    : io_(fd, DescriptorIo::Mode::write, std::move(name), std::move(stop)) {
   const AVOutputFormat* format = av_guess_format(container, nullptr, nullptr);
   if (format == nullptr) throw missing_from_ffmpeg(container);
   AVFormatContext* context = nullptr;

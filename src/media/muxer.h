@@ -10,7 +10,7 @@ namespace kinevox {
 class Muxer {
  public:
   // `container` is FFmpeg's name for it. Errors call `fd` by `name`.
-  Muxer(int fd, std::string name, const char* container);
+  Muxer(int fd, std::string name, const char* container, std::stop_token stop = {});
 
   bool seekable() const { return io_.seekable(); }
 

@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "media/bitmap.h"
 
 namespace kinevox {
 namespace {
@@ -23,22 +24,24 @@ bool is_photo(std::string_view bytes) {
   if (bytes.empty()) return false;
   const char* loader = vips_foreign_find_load_buffer(bytes.data(), bytes.size());
   if (loader == nullptr) return false;
-  constexpr std::array<std::string_view, 9> kKinds = {"Jpeg", "Png", "Spng",  "Webp", "Heif",
-                                                      "Tiff", "Gif", "Nsgif", "Jxl"};
+  constexpr std::array<std::string_view, 8> kKinds = {"Jpeg", "Png", "Spng", "Webp", "Heif", "Tiff", "Gif", "Nsgif"};
   const auto loads = [name = std::string_view(loader)](std::string_view kind) { return name.find(kind) != name.npos; };
-  return bytes.starts_with("BM") || std::ranges::any_of(kKinds, loads);
+  return std::ranges::any_of(kKinds, loads);
 }
 
 class Reader {
  public:
   explicit Reader(const std::filesystem::path& path)
       : path_(path), file_(path), bytes_(reinterpret_cast<const char*>(file_.bytes().data()), file_.bytes().size()) {
-    if (!is_photo(bytes_)) {
+    if (bytes_.starts_with("BM")) {
+      open_bitmap();
+    } else if (is_photo(bytes_)) {
+      image_.reset(
+          vips_image_new_from_buffer(bytes_.data(), bytes_.size(), "", "fail_on", VIPS_FAIL_ON_TRUNCATED, nullptr));
+    } else {
       throw refusal("is not a picture that Kinevox can read",
                     "Save it as JPEG or PNG, or check that it is the right file.");
     }
-    image_.reset(
-        vips_image_new_from_buffer(bytes_.data(), bytes_.size(), "", "fail_on", VIPS_FAIL_ON_TRUNCATED, nullptr));
     if (!image_) throw damaged();
     if (std::int64_t{image_->Xsize} * image_->Ysize > kMaxPhotoPixels) {
       throw refusal(fmt::format("has over {} megapixels", kMaxPhotoPixels / 1'000'000), "Scale it down first.");
@@ -71,6 +74,17 @@ class Reader {
   }
 
  private:
+  void open_bitmap() {
+    const std::optional<Bitmap> bitmap = decode_bitmap(bytes_, kMaxPhotoPixels);
+    if (!bitmap) {
+      throw refusal(fmt::format("is damaged, or has over {} megapixels", kMaxPhotoPixels / 1'000'000),
+                    "Save it as JPEG or PNG, or check that it is the right file.");
+    }
+    image_.reset(vips_image_new_from_memory_copy(bitmap->rgba.data(), bitmap->rgba.size(), bitmap->size.width,
+                                                 bitmap->size.height, /*bands=*/4, VIPS_FORMAT_UCHAR));
+    if (image_) apply(vips_copy, "interpretation", VIPS_INTERPRETATION_sRGB);
+  }
+
   template <class Operation, class... Arguments>
   bool attempt(Operation operation, Arguments... arguments) {
     VipsImage* result = nullptr;
@@ -104,7 +118,8 @@ void start_vips() {
     g_log_set_handler(
         "VIPS", G_LOG_LEVEL_WARNING, [](const char*, GLogLevelFlags, const char*, void*) {}, nullptr);
     if (VIPS_INIT("kinevox") != 0) return false;
-    vips_cache_set_max(0);  // Its cache would keep pointers into a file's bytes after they have gone.
+    vips_block_untrusted_set(TRUE);  // The loaders that its makers do not hold safe on a stranger's file.
+    vips_cache_set_max(0);           // Its cache would keep pointers into a file's bytes after they have gone.
     return true;
   }();
   if (!started) throw std::runtime_error(fmt::format("libvips could not start: {}", vips_error_buffer()));

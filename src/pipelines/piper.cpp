@@ -4,13 +4,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <utility>
 #include <vector>
 
 #include "base/config.h"
 #include "models/vits/synthesizer.h"
 #include "pipelines/refusals.h"
-#include "pipelines/speech_output.h"
 #include "tensor/engine.h"
 #include "text/phonemizer.h"
 #include "text/script.h"
@@ -20,8 +20,7 @@
 namespace kinevox {
 namespace {
 
-constexpr float kPeak = 0.9F;   // Leaves room for resampling and lossy encoders to overshoot.
-constexpr double kPause = 0.2;  // Seconds between sentences.
+constexpr float kPeak = 0.9F;  // Leaves room for resampling and lossy encoders to overshoot.
 constexpr std::size_t kMostListed = 20;
 
 std::string list_some(const std::vector<std::string>& items) {
@@ -65,55 +64,74 @@ class PiperPipeline final : public SpeechPipeline {
         scales_(read_scales(config_["inference"])),
         sample_rate_(read_sample_rate(config_["audio"]["sample_rate"])) {}
 
+  SpeechModel::Family family() const override { return model_.family; }
   int sample_rate() const override { return sample_rate_; }
 
-  SpeechOutcome speak(const SpeechRequest& request, const SpeechSink& sink) override {
+  Quantization load() override {
+    if (!synthesizer_) {
+      open_device(device_);
+      synthesizer_.emplace(Weights(open_piper_voice(model_.path), device_));
+    }
+    return Quantization::none;
+  }
+
+  std::unique_ptr<Narrator> narrator(const SpeechRequest& request, const SpeechEvents& events) const override {
     refuse_foreign_options(request);
     if (request.language) check_language(*request.language);
-    if (language() == "english" && main_script(request.text) != Script::latin) {
-      sink.events.warning(
+    if (language() == "english" && has_words(request.text) && main_script(request.text) != Script::latin) {
+      events.warning(
           fmt::format("The voice {} speaks English, and most of the text is in another script. "
                       "`kinevox list --voices` shows voices for other languages.",
                       model_.name));
     }
-    const int speaker = find_speaker(request.speaker);
-    const auto temperature = static_cast<float>(request.sampling.temperature.value_or(1));
-    const vits::Scales scales{.noise = scales_.noise * temperature,
-                              .length = scales_.length,
-                              .duration_noise = scales_.duration_noise * temperature};
-
-    SpeechOutcome outcome{.device = device_, .voice = model_.name, .speaker = speaker_name(speaker)};
-    SpeechOutput output(sink, sample_rate_);
-    bool pause = false;
-    const std::vector<std::string> missing = phonemizer_.read(request.text, [&](const Utterance& utterance) {
-      const vits::Synthesizer& voice = synthesizer();
-      if (outcome.pieces == 0) sink.loaded();
-      Random random = Random(request.seed).fork(outcome.pieces++);
-      std::vector<float> samples = voice(utterance.ids, speaker, scales, random);
-      normalize(samples);
-      if (std::exchange(pause, utterance.end >= Boundary::sentence))
-        output.write_silence(std::lround(kPause * sample_rate_));
-      output.write(samples);
-      output.report(utterance.fraction);
-    });
-    if (outcome.pieces == 0) throw nothing_to_say();
-    if (!missing.empty()) {
-      sink.events.warning(
-          fmt::format("The voice {} lacks these sounds, which were left out: {}.", model_.name, list_some(missing)));
-    }
-    output.report(1);
-    outcome.duration = output.duration();
-    return outcome;
+    return std::make_unique<Reader>(*this, request);
   }
 
  private:
-  std::filesystem::path config_file() const { return model_.path.string() + ".json"; }
+  class Reader final : public Narrator {
+   public:
+    Reader(const PiperPipeline& voice, const SpeechRequest& request)
+        : voice_(voice), speaker_(voice.find_speaker(request.speaker)), scales_(voice.scales_), seed_(request.seed) {
+      const auto temperature = static_cast<float>(request.sampling.temperature.value_or(1));
+      scales_.noise *= temperature;
+      scales_.duration_noise *= temperature;
+    }
 
-  const vits::Synthesizer& synthesizer() {
-    if (synthesizer_) return *synthesizer_;
-    open_device(device_);
-    return synthesizer_.emplace(Weights(open_piper_voice(model_.path), device_));
-  }
+    Traits traits() const override {
+      return {.language = voice_.language(), .voice = voice_.model_.name, .speaker = voice_.speaker_name(speaker_)};
+    }
+
+    Said say(const Piece& piece, SpeechOutput& output) override {
+      const int before = utterances_;
+      Boundary end = Boundary::letter;
+      const std::vector<std::string> missing = voice_.phonemizer_.read(piece.text, [&](const Utterance& utterance) {
+        Random random = Random(seed_).fork(utterances_++);
+        std::vector<float> samples = voice_.synthesizer_.value()(utterance.ids, speaker_, scales_, random);
+        normalize(samples);
+        output.pause(std::exchange(end, utterance.end));
+        output.write(samples);
+        output.report(utterance.fraction);
+      });
+      missing_.insert(missing.begin(), missing.end());
+      return {.pieces = utterances_ - before};
+    }
+
+    void finish(const SpeechEvents& events) override {
+      if (missing_.empty()) return;
+      events.warning(fmt::format("The voice {} lacks these sounds, which were left out: {}.", voice_.model_.name,
+                                 list_some({missing_.begin(), missing_.end()})));
+    }
+
+   private:
+    const PiperPipeline& voice_;
+    int speaker_;
+    vits::Scales scales_;
+    std::uint64_t seed_;
+    int utterances_ = 0;
+    std::set<std::string> missing_;
+  };
+
+  std::filesystem::path config_file() const { return model_.path.string() + ".json"; }
 
   void refuse_foreign_options(const SpeechRequest& request) const {
     const auto refuse = [&](bool given, const char* field, std::string_view what) {
@@ -130,6 +148,7 @@ class PiperPipeline final : public SpeechPipeline {
     refuse(request.subtalker.temperature.has_value(), "subtalker_temperature", "has no subtalker");
     refuse(request.subtalker.top_k.has_value(), "subtalker_top_k", "has no subtalker");
     refuse(request.subtalker.top_p.has_value(), "subtalker_top_p", "has no subtalker");
+    refuse_diffusion_options(request, model_.name);
   }
 
   std::string language() const {
@@ -187,14 +206,13 @@ class PiperPipeline final : public SpeechPipeline {
 
 }  // namespace
 
-std::unique_ptr<SpeechPipeline> open_piper_pipeline(const SpeechModel& model, std::optional<Device> device,
+std::unique_ptr<SpeechPipeline> open_piper_pipeline(const SpeechModel& model, Device device,
                                                     std::optional<Quantization> quantize) {
   if (quantize.value_or(Quantization::none) != Quantization::none) {
     throw refusal("quantize", fmt::format("{} is a Piper voice, which runs only in floating point.", model.name),
                   "Leave the option out, or use Qwen3-TTS.");
   }
-  // Starting CUDA takes longer than such a voice's work.
-  return std::make_unique<PiperPipeline>(model, device.value_or(kHost));
+  return std::make_unique<PiperPipeline>(model, device);
 }
 
 }  // namespace kinevox

@@ -5,7 +5,7 @@
 
 namespace kinevox {
 
-std::unique_ptr<SpeechPipeline> open_piper_pipeline(const SpeechModel& model, std::optional<Device> device,
+std::unique_ptr<SpeechPipeline> open_piper_pipeline(const SpeechModel& model, Device device,
                                                     std::optional<Quantization> quantize);
 
 }  // namespace kinevox

@@ -1,58 +1,72 @@
-// A request for speech in, samples out. Encoding them is the caller's business.
+// What a family of speech models provides: its weights, and for each request a narrator that says one piece at a time.
+// Cleaning the text, cutting it, pauses and progress are the same for all, and are Narration's (narration.h).
 #pragma once
 
-#include <functional>
+#include <cstdint>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
 
+#include "pipelines/speech_output.h"
 #include "request/model.h"
 #include "request/speech.h"
 
 namespace kinevox {
 
-// Where speech goes as it is made. Any of these may throw to abandon the request.
-struct SpeechSink {
-  // Someone is listening, so samples should come early, even if a failure can then no longer be retried. A request that
-  // succeeds either way gives the same samples either way.
-  bool live = false;
-
-  // Called once, when the request has been accepted and the weights are loaded.
-  std::function<void()> loaded = [] {};
-
-  // Finite mono samples from -1 to 1.
-  std::function<void(std::span<const float>)> samples;
-
-  SpeechEvents events;
+// Text that a model can say in one pass. It has words.
+struct Piece {
+  std::string text;
+  bool alone = false;   // It is all of the request's text.
+  bool urgent = false;  // A listener waits, so samples should leave as they are made, though that rules out a retry.
 };
 
-struct SpeechOutcome {
-  Device device;
-  Quantization quantize = Quantization::none;
-  std::optional<std::string> voice;    // The Piper voice or preset speaker, also when it was the default.
-  std::optional<std::string> speaker;  // Of a Piper voice that has several.
-  double duration = 0;                 // Seconds.
-  int pieces = 0;                      // The parts in which the text was said.
-  int retries = 0;                     // Attempts at a piece that were thrown away.
-  bool truncated = false;              // max_tokens ended the speech before the text did.
+struct Said {
+  int pieces = 1;          // The parts in which it was said.
+  int retries = 0;         // Attempts that were thrown away.
+  bool truncated = false;  // The output's room ended before the text did.
+};
+
+// One request's voice. Others take turns on the model between its pieces, so it keeps all of its state to itself.
+class Narrator {
+ public:
+  struct Traits {
+    std::string language = "auto";            // In which numbers are spelled out.
+    std::optional<std::string> voice;         // The Piper voice or preset speaker, also when it was the default.
+    std::optional<std::string> speaker;       // Of a Piper voice that has several.
+    std::optional<std::int64_t> max_samples;  // Of the whole request, pauses included.
+  };
+
+  virtual ~Narrator() = default;
+
+  virtual Traits traits() const = 0;
+
+  // The pipeline is loaded. A piece that succeeds gives the same samples whether or not it is urgent. `output` throws
+  // to abandon the request, so it should hear of progress at every frame.
+  virtual Said say(const Piece& piece, SpeechOutput& output) = 0;
+
+  // After the last piece.
+  virtual void finish(const SpeechEvents& /*events*/) {}
 };
 
 class SpeechPipeline {
  public:
   virtual ~SpeechPipeline() = default;
 
+  virtual SpeechModel::Family family() const = 0;
   virtual int sample_rate() const = 0;
 
-  // Says a validated request, whose `model`, `device`, `quantize`, `engine` and `format` have already had their effect.
-  // An option that this model cannot honour is an invalid_request.
-  virtual SpeechOutcome speak(const SpeechRequest& request, const SpeechSink& sink) = 0;
+  // Opens the device and loads the weights, the first time. Gives the form in which they are held.
+  virtual Quantization load() = 0;
+
+  // For a validated request, whose text may be yet to come. An option that this model cannot honour is an
+  // invalid_request. This needs no weights and no device, and may run on one thread while another loads or says a
+  // piece. The pipeline must outlive the narrator.
+  virtual std::unique_ptr<Narrator> narrator(const SpeechRequest& request, const SpeechEvents& events) const = 0;
 };
 
-// Reads only the model's configuration. The device is opened and the weights are loaded by the first request that
-// passes its checks, so a refusal comes at once. With no `device`, Qwen3-TTS takes the first usable GPU and Piper the
-// CPU. With no `quantize`, a quantised checkpoint stays as stored, and another gets 8 bits on a CPU and none on a GPU.
-std::unique_ptr<SpeechPipeline> open_speech_pipeline(const SpeechModel& model, std::optional<Device> device,
+// Reads only the model's configuration. With no `quantize`, a quantised checkpoint stays as stored, and another gets 8
+// bits on a CPU and none on a GPU.
+std::unique_ptr<SpeechPipeline> open_speech_pipeline(const SpeechModel& model, Device device,
                                                      std::optional<Quantization> quantize);
 
 }  // namespace kinevox

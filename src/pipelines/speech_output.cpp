@@ -18,10 +18,16 @@ void SpeechOutput::write(std::span<const float> samples) {
   written_ += std::ssize(samples);
 }
 
-void SpeechOutput::write_silence(std::size_t count) { write(std::vector<float>(count)); }
+void SpeechOutput::pause(Boundary after) {
+  if (written_ == 0 || after < Boundary::clause) return;
+  const double seconds = after == Boundary::clause     ? pauses_.clause
+                         : after == Boundary::sentence ? pauses_.sentence
+                                                       : pauses_.paragraph;
+  write(std::vector<float>(std::clamp<std::int64_t>(room(), 0, std::llround(seconds * sample_rate_))));
+}
 
-void SpeechOutput::report(double fraction, double held) {
-  progress_ = {.fraction = std::clamp(fraction, progress_.fraction, 1.0),
+void SpeechOutput::report(double share, double held) {
+  progress_ = {.fraction = std::clamp(std::lerp(piece_.first, piece_.second, share), progress_.fraction, 1.0),
                .duration = std::max(progress_.duration, duration() + held)};
   sink_.events.progress(progress_);
 }

@@ -1,12 +1,13 @@
 #include "request/audio_format.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
+#include <span>
 #include <string>
 
-#include "base/error.h"
+#include "request/checks.h"
 
 namespace kinevox {
 namespace {
@@ -34,7 +35,27 @@ std::optional<AudioFormat> find_format(std::string name) {
   return found == kFormats.end() ? std::nullopt : std::optional(found->format);
 }
 
+// Empty if it has any.
+std::span<const int> rates_of(AudioFormat format) {
+  static constexpr std::array kMpegRates = {8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000};
+  if (format == AudioFormat::wav || format == AudioFormat::pcm || format == AudioFormat::flac) return {};
+  return format == AudioFormat::opus ? std::span<const int>(kMpegRates).last(1) : kMpegRates;
+}
+
 }  // namespace
+
+int supported_rate(AudioFormat format, int rate) {
+  const std::span<const int> rates = rates_of(format);
+  return rates.empty() ? rate : *std::ranges::lower_bound(rates, std::min(rate, rates.back()));
+}
+
+void check_sample_rate(AudioFormat format, int rate) {
+  // A higher one would add nothing to speech, and give a WAV the extensible header that simple readers refuse.
+  check_range("sample_rate", std::optional(rate), 8000, 48000);
+  if (supported_rate(format, rate) == rate) return;
+  throw refusal("sample_rate", fmt::format("The format {} has no rate of {} Hz.", to_string(format), rate),
+                fmt::format("Use {}; or use wav, flac or pcm.", fmt::join(rates_of(format), ", ")));
+}
 
 std::string_view to_string(AudioFormat format) {
   return std::ranges::find(kFormats, format, &NamedFormat::format)->name;

@@ -30,7 +30,7 @@ void check_range(std::string field, const std::optional<T>& value, T low, T high
 }
 
 inline void check_engine(std::string_view engine) {
-  if (engine != "torch")
+  if (engine != "auto" && engine != "torch")
     throw refusal("engine", fmt::format("This build has no engine called '{}'.", engine), "Use torch.");
 }
 

@@ -29,6 +29,10 @@ void check_sampling(const std::string& prefix, const SamplingOptions& options) {
 
 void validate(const SpeechRequest& request) {
   if (is_blank(request.text)) throw refusal("text", "The text is empty.", "Give some words to say.");
+  validate_options(request);
+}
+
+void validate_options(const SpeechRequest& request) {
   if (request.text.size() > kMaxTextBytes) {
     throw refusal("text", fmt::format("The text is longer than {} MiB.", kMaxTextBytes >> 20), "Split it into parts.");
   }
@@ -58,10 +62,8 @@ void validate(const SpeechRequest& request) {
   check_range("max_tokens", request.max_tokens, 2, 1'000'000'000, "; a second of speech takes 12.5");
   check_range("cfg_scale", request.cfg_scale, 0.0, 10.0, ", where 1 is no guidance");
   check_range("steps", request.steps, 1, 100);
-  check_range("sample_rate", request.sample_rate, 8000, 96000);
+  if (request.sample_rate) check_sample_rate(request.format, *request.sample_rate);
   check_range("speed", std::optional(request.speed), 0.25, 4.0, ", where 1 is the model's own");
-
-  check_engine(request.engine);
 }
 
 Solver parse_solver(std::string_view name) {

@@ -62,16 +62,19 @@ struct SpeechRequest {
 
   std::optional<Quantization> quantize;
   std::optional<Device> device;
-  std::string engine = "torch";
+  std::string engine = "auto";
   AudioFormat format = AudioFormat::wav;
-  std::optional<int> sample_rate;
-  double speed = 1;  // Of the tempo. The pitch stays.
+  std::optional<int> sample_rate;  // Of the output. Unset, it is the model's, or the nearest that the format has.
+  double speed = 1;                // Of the tempo. The pitch stays.
 
   bool operator==(const SpeechRequest&) const = default;
 };
 
 // Checks all that does not depend on the model, and throws an invalid_request that names the field at fault.
 void validate(const SpeechRequest& request);
+
+// The same for a request whose text is yet to come, and may be empty.
+void validate_options(const SpeechRequest& request);
 
 // "sde" or "ode". Anything else is an invalid_request.
 Solver parse_solver(std::string_view name);
@@ -90,8 +93,18 @@ struct SpeechProgress {
   bool operator==(const SpeechProgress&) const = default;
 };
 
+// The request is accepted and its model is loaded. No byte of output has been written.
+struct SpeechStart {
+  Device device;
+  int sample_rate = 0;  // Of the output.
+  std::optional<std::string> voice;
+
+  bool operator==(const SpeechStart&) const = default;
+};
+
 // What a caller hears while speech is being made.
 struct SpeechEvents {
+  std::function<void(const SpeechStart&)> started = [](const SpeechStart&) {};
   std::function<void(const SpeechProgress&)> progress = [](const SpeechProgress&) {};
   std::function<void(const std::string&)> warning = [](const std::string&) {};  // Whole sentences.
 };

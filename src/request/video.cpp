@@ -129,7 +129,6 @@ void validate(const VideoRequest& request) {
     check_range<double>("image", image.strength, 0, 1, " as the strength");
   }
   check_range<std::int64_t>("memory_limit", request.memory_limit, 1, std::int64_t{1} << 50, " bytes");
-  check_engine(request.engine);
 }
 
 VideoFormat resolve_format(const VideoRequest& request, std::optional<Size> photo,

@@ -57,7 +57,7 @@ struct VideoRequest {
   bool metadata = true;  // Whether the clip carries its recipe.
 
   std::optional<Device> device;
-  std::string engine = "torch";
+  std::string engine = "auto";
   std::optional<std::int64_t> memory_limit;  // Bytes, on the device that computes.
 
   bool operator==(const VideoRequest&) const = default;

@@ -13,8 +13,7 @@ namespace {
 
 constexpr double kMiB = 1 << 20;
 constexpr double kGiB = 1 << 30;
-constexpr double kCudaContext = 700 * kMiB;  // It counts against a limit, though no tensor holds it.
-constexpr int kStreamingSlots = 3;           // The block in use, and two on their way.
+constexpr int kStreamingSlots = 3;  // The block in use, and two on their way.
 constexpr int kTextTokens = 1024;
 constexpr int kTileFrames = 80;
 
@@ -76,7 +75,7 @@ class Turns {
 double available_bytes(const VideoMemory& memory) {
   const auto free = static_cast<double>(memory.free_bytes);
   if (!memory.limit) return memory.device == kHost ? free - std::min(1.0 * kHostReserveBytes, free / 8) : free;
-  return std::clamp(static_cast<double>(*memory.limit) - (memory.device == kHost ? 0 : kCudaContext), 0.0, free);
+  return std::clamp(static_cast<double>(*memory.limit) - (memory.device == kHost ? 0 : kCudaContextBytes), 0.0, free);
 }
 
 // The best plan that fits; or, if none does, the smallest.

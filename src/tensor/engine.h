@@ -25,6 +25,7 @@ struct Gpu {
   Device device;
   std::string name;
   std::int64_t total_bytes = 0;
+  std::string uuid;  // As nvidia-smi shows it.
 };
 
 struct GpuSurvey {

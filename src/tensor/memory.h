@@ -19,6 +19,16 @@ std::int64_t available_memory(Device device);
 std::int64_t peak_memory(Device device);
 void reset_peak_memory(Device device);
 
+// What a device's allocator holds now. On the host that is malloc, which keeps no peak, so `peak` is `active` there.
+struct AllocatorMemory {
+  std::int64_t active = 0;
+  std::int64_t cache = 0;  // Freed, and kept for reuse.
+  std::int64_t peak = 0;   // Of `active`, since the start or reset_peak_memory().
+};
+
+// Any thread may ask, while another computes.
+AllocatorMemory allocator_memory(Device device);
+
 // Gives back to the system what freed tensors left with the allocator.
 void release_memory(Device device);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "pipelines/narration.h"
 #include "pipelines/qwen3_tts/plan.h"
 #include "pipelines/refusals.h"
 #include "tensor/engine.h"
@@ -23,15 +24,31 @@ void check_language(const std::string& language, const std::vector<std::string>&
 
 }  // namespace
 
-void check(const CheckOrder& order) {
-  const SpeechRequest& request = order.request;
-  if (!has_words(request.text)) throw nothing_to_say();
-  if (request.language) check_language(*request.language, order.languages);
-  // A pipe can be read only once.
-  if (request.ref_audio && !std::filesystem::is_fifo(*request.ref_audio)) {
-    qwen3_tts::read_recording(*request.ref_audio);
+Accepted check(const CheckOrder& order) {
+  SpeechRequest request = order.request;
+  if (request.ref_audio && std::filesystem::is_fifo(*request.ref_audio)) {  // A pipe can be read only once.
+    request.ref_audio.reset();
   }
-  if (request.device) open_device(*request.device);
+  if (order.model) {
+    const auto pipeline = open_speech_pipeline(*order.model, kHost, request.quantize);
+    const Narration accepted(*pipeline, request, {}, /*more_text=*/request.text.empty());
+    return {};
+  }
+  if (!request.text.empty() && !has_words(request.text)) throw nothing_to_say();
+  if (request.language) check_language(*request.language, order.languages);
+  if (request.ref_audio) qwen3_tts::read_recording(*request.ref_audio);
+  if (request.device && request.device != kHost) open_device(*request.device);
+  return {};
+}
+
+SpeechPreview preview(const PreviewOrder& order) {
+  const SpeechRequest& request = order.request;
+  const Reading reading = reading_of(order.family);
+  const std::optional<SpokenStyle> style = style_of(
+      request, reading, order.model_language.empty() ? request.language.value_or("auto") : order.model_language);
+  SpeechPreview preview{.text = style ? to_spoken(request.text, *style) : request.text};
+  for (Passage& piece : cut_into_pieces(preview.text, reading)) preview.pieces.push_back(std::move(piece.text));
+  return preview;
 }
 
 }  // namespace kinevox

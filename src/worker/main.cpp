@@ -1,4 +1,6 @@
-// The worker: it takes orders from the channel whose descriptor is its one argument, until its parent goes away.
+// The worker: it takes orders over the channel whose descriptor is its one argument, until its parent goes away.
+// It always ends by _exit: libtorch's static destructors take time, and undo nothing that the kernel would not.
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -7,49 +9,59 @@
 #include <thread>
 
 #include "base/channel.h"
-#include "pipelines/ltx/pipeline.h"
 #include "tensor/engine.h"
 #include "worker/orders.h"
 
 namespace kinevox {
 namespace {
 
-Reply answer(const Channel& channel, const Channel::Message& message) {
+// The output closes with `message`, so its reader has seen its end by the time of the answer.
+Reply answer(Channel::Message message, Errand& errand) {
   try {
-    const Order order = decode_order(message.bytes);
-    const auto report = [&](const auto& progress) { channel.send(encode(progress)); };
-    const auto warn = [&](const std::string& text) { channel.send(encode(Warning{text})); };
-    if (const auto* speech = std::get_if<SpeakOrder>(&order)) {
-      return speak(*speech, message.file.get(), {.progress = report, .warning = warn});
-    }
-    if (const auto* video = std::get_if<VideoOrder>(&order)) {
-      return ltx::make_video(video->request, video->model, message.file.get(), video->output_name,
-                             {.progress = report, .warning = warn});
-    }
-    if (const auto* plan = std::get_if<PlanVideoOrder>(&order)) return ltx::plan_request(plan->request, plan->model);
-    if (const auto* checks = std::get_if<CheckOrder>(&order)) {
-      check(*checks);
-      return Accepted{};
-    }
-    return survey();
+    const Order order = decode_order(std::exchange(message.bytes, {}));
+    const int output = message.file.get();
+    if (const auto* speech = std::get_if<SpeakOrder>(&order)) return speak(*speech, output, errand);
+    if (const auto* video = std::get_if<VideoOrder>(&order)) return make_video(*video, output, errand);
+    if (const auto* model = std::get_if<LoadOrder>(&order)) return load(*model, errand);
+    if (const auto* video = std::get_if<PlanVideoOrder>(&order)) return plan(*video, errand);
+    const Vitals::Effort effort(errand.vitals());
+    if (const auto* speech = std::get_if<CheckOrder>(&order)) return check(*speech);
+    if (const auto* speech = std::get_if<PreviewOrder>(&order)) return preview(*speech);
+    return survey(std::get<SurveyOrder>(order));
   } catch (const std::exception& exception) {
     return as_engine_error(exception).details();
   }
 }
 
-// It ends by _exit: libtorch's static destructors take time, and undo nothing that the kernel would not.
-[[noreturn]] void serve(const Channel& channel) {
+void carry_out(const Channel& line, ComputeThread& compute, Vitals& vitals) {
+  std::optional<Channel::Message> message = line.receive();
+  if (!message) return;
+  vitals.order_came();
+  Errand errand(line, compute, vitals);
+  const Reply reply = answer(std::move(*message), errand);
+  const WorkerMemory memory = vitals.memory();
+  vitals.order_ended();
+  errand.send(memory);
+  errand.send(reply);
+}
+
+[[noreturn]] void serve(const Channel& parent) {
+  std::signal(SIGPIPE, SIG_IGN);  // A reader that leaves fails its own order, and no other.
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then an error that names the file.
   std::signal(SIGTTOU, SIG_IGN);  // We are in the background, and a library may write to the terminal.
+  // This reaches us even when we are stopped. If the parent has died already, its end of the channel is closed.
+  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
 
-  // However the parent dies, its end closes. PR_SET_PDEATHSIG would follow the thread that started us instead.
-  std::thread([&] {
-    channel.wait_for_close();
+  ComputeThread compute;
+  Vitals vitals;
+  const std::jthread heart([&] { vitals.beat(parent); });
+  const std::jthread door([&] {
+    while (std::optional<Channel::Message> message = parent.receive()) {
+      std::thread(carry_out, Channel(std::move(message->file)), std::ref(compute), std::ref(vitals)).detach();
+    }
     ::_exit(0);
-  }).detach();
-
-  while (const auto message = channel.receive()) channel.send(encode(answer(channel, *message)));
-  ::_exit(0);
+  });
+  compute.run();
 }
 
 }  // namespace

@@ -1,14 +1,20 @@
-// How a worker carries out each order. They throw, and main() reports it.
+// How a worker carries out each order, on the order's own thread. They throw, and main() reports it.
 #pragma once
 
 #include "request/messages.h"
+#include "worker/errand.h"
 
 namespace kinevox {
 
-SpeechResult speak(const SpeakOrder& order, int output, const SpeechEvents& events);
+Accepted load(const LoadOrder& order, Errand& errand);
+SpeechResult speak(const SpeakOrder& order, int output, Errand& errand);
 
-void check(const CheckOrder& order);
+PlannedVideo plan(const PlanVideoOrder& order, Errand& errand);
+VideoResult make_video(const VideoOrder& order, int output, Errand& errand);
 
-WorkerSurvey survey();
+// These three need no turn on the compute thread.
+Accepted check(const CheckOrder& order);
+SpeechPreview preview(const PreviewOrder& order);
+WorkerSurvey survey(const SurveyOrder& order);
 
 }  // namespace kinevox

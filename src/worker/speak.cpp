@@ -1,16 +1,48 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#include <atomic>
+#include <mutex>
 #include <optional>
+#include <vector>
 
 #include "base/stopwatch.h"
 #include "media/audio_encoder.h"
-#include "pipelines/speech.h"
+#include "pipelines/narration.h"
 #include "tensor/engine.h"
 #include "worker/orders.h"
 
 namespace kinevox {
 namespace {
+
+struct HeldModel {
+  LoadOrder order;
+  std::unique_ptr<SpeechPipeline> pipeline;
+  std::atomic<bool> loaded = false;
+};
+
+// The worker keeps one model. Another takes its place, and it is freed when its last order has ended.
+std::shared_ptr<HeldModel> hold(const LoadOrder& order, const Errand& errand) {
+  static std::mutex mutex;
+  static std::shared_ptr<HeldModel> held;
+  const std::scoped_lock lock(mutex);
+  if (!held || held->order != order) {
+    auto model = std::make_unique<HeldModel>();
+    model->order = order;
+    model->pipeline = open_speech_pipeline(order.model, order.device, order.quantize);
+    held = errand.compute_thread().own(std::move(model));
+  }
+  return held;
+}
+
+void ensure_loaded(HeldModel& model, Errand& errand) {
+  if (model.loaded) return;
+  errand.compute([&] {
+    model.pipeline->load();
+    errand.vitals().watch(model.order.device);
+    model.loaded = true;
+  });
+}
 
 bool is_regular_file(int fd) {
   struct stat status {};
@@ -23,33 +55,71 @@ std::int64_t peak_memory_bytes() {
   return std::int64_t{usage.ru_maxrss} * 1024;
 }
 
-void warn_of_idle_gpu(const SpeakOrder& order, const SpeechEvents& events) {
-  if (order.request.device || order.model.family != SpeechModel::Family::qwen3_tts) return;
-  const GpuSurvey& found = survey_gpus();
-  if (found.driver_found && found.gpus.empty()) events.warning("Running on the CPU. " + found.obstacle);
+SpeechEvents events_of(Errand& errand, double speed) {
+  const auto send = [&errand](const Reply& reply) { errand.post([&errand, reply] { errand.send(reply); }); };
+  return {.progress =
+              [=](const SpeechProgress& now) {
+                send(SpeechProgress{now.fraction, now.duration / speed});
+              },
+          .warning = [=](const std::string& text) { send(Warning{text}); }};
+}
+
+// Each piece is one turn, which is asked for only when the last one's sound has been written. So orders alternate, and
+// one whose reader is slow holds a piece's samples and nothing else.
+void narrate(Narration& narration, Errand& errand) {
+  while (!narration.finished()) {
+    if (const std::optional<MoreText> more = errand.take_text(/*wait=*/!narration.has_piece())) {
+      narration.add_text(more->text);
+      if (more->last) narration.end_text();
+    }
+    if (narration.has_piece()) errand.compute([&] { narration.say_piece(); });
+  }
 }
 
 }  // namespace
 
-SpeechResult speak(const SpeakOrder& order, int output, const SpeechEvents& events) {
-  const SpeechRequest& request = order.request;
-  const Stopwatch clock;
-  const auto pipeline = open_speech_pipeline(order.model, request.device, request.quantize);
-  AudioEncoder encoder(output, order.output_name, request.format, pipeline->sample_rate());
+// The first sound of a word has run every kernel once, and the rest of it would only keep others waiting.
+Accepted load(const LoadOrder& order, Errand& errand) {
+  const std::shared_ptr<HeldModel> model = hold(order, errand);
+  if (model->loaded) return {};
+  ensure_loaded(*model, errand);
+  errand.compute([&] {
+    const auto enough = [](std::span<const float>) { throw Error({.code = ErrorCode::cancelled}); };
+    try {
+      Narration(*model->pipeline, {.text = "Hello."}, {.live = true, .samples = enough}).say_piece();
+    } catch (const Error& error) {
+      // A voice for another script may have no sounds for the word.
+      if (error.code() != ErrorCode::cancelled && error.code() != ErrorCode::invalid_request) throw;
+    }
+  });
+  return {};
+}
 
-  double loaded_at = 0;
+SpeechResult speak(const SpeakOrder& order, int output, Errand& errand) {
+  const SpeechRequest& request = order.request;
+  const Device device = request.device.value_or(kHost);
+  const Stopwatch clock;
+  std::optional<Vitals::Effort> preparing(std::in_place, errand.vitals());
+  const std::shared_ptr<HeldModel> model = hold({order.model, device, request.quantize}, errand);
+  AudioEncoder encoder(output, order.output_name, request.format, model->pipeline->sample_rate(),
+                       {.sample_rate = request.sample_rate, .speed = request.speed, .stop = errand.stop()});
+
   std::optional<double> first_audio_at;
-  const auto loaded = [&] {
-    loaded_at = clock.seconds();
-    warn_of_idle_gpu(order, events);
-    events.progress({});
-  };
   const auto write = [&](std::span<const float> samples) {
     if (!first_audio_at) first_audio_at = clock.seconds();
-    encoder.write(samples);
+    errand.post([&encoder, copy = std::vector(samples.begin(), samples.end())] { encoder.write(copy); });
   };
-  const SpeechOutcome outcome = pipeline->speak(
-      request, {.live = !is_regular_file(output), .loaded = loaded, .samples = write, .events = events});
+  const SpeechSink sink{.live = !is_regular_file(output), .samples = write, .events = events_of(errand, request.speed)};
+  const std::shared_ptr<Narration> narration =
+      errand.compute_thread().own(std::make_unique<Narration>(*model->pipeline, request, sink, order.more_text));
+  preparing.reset();
+
+  ensure_loaded(*model, errand);
+  const double loaded_at = clock.seconds();
+  const SpeechOutcome& outcome = narration->outcome();
+  errand.send(SpeechStart{.device = device, .sample_rate = encoder.sample_rate(), .voice = outcome.voice});
+  errand.send(SpeechProgress{});
+  narrate(*narration, errand);
   encoder.finish();
 
   const double finished_at = clock.seconds();
@@ -57,10 +127,10 @@ SpeechResult speak(const SpeakOrder& order, int output, const SpeechEvents& even
           .voice = outcome.voice,
           .speaker = outcome.speaker,
           .engine = engine_info().name,
-          .device = outcome.device,
+          .device = device,
           .quantize = outcome.quantize,
           .sample_rate = encoder.sample_rate(),
-          .duration = outcome.duration,
+          .duration = encoder.duration(),
           .truncated = outcome.truncated,
           .pieces = outcome.pieces,
           .retries = outcome.retries,

@@ -10,8 +10,9 @@
 
 namespace kinevox {
 
-WorkerSurvey survey() {
+WorkerSurvey survey(const SurveyOrder& order) {
   const EngineInfo engine = engine_info();
+  if (order.engine_only) return {.engine = engine.name, .version = engine.version};
   WorkerSurvey found{
       .engine = engine.name, .version = engine.version, .cpu_kernels = engine.cpu_kernels, .threads = engine.threads};
 
@@ -32,7 +33,9 @@ WorkerSurvey survey() {
   }
 
   const GpuSurvey& gpus = survey_gpus();
-  for (const Gpu& gpu : gpus.gpus) found.gpus.push_back({gpu.device, gpu.name, gpu.total_bytes});
+  for (const Gpu& gpu : gpus.gpus) found.gpus.push_back({gpu.device, gpu.name, gpu.total_bytes, gpu.uuid});
+  found.driver_found = gpus.driver_found;
+  found.gpu_obstacle = gpus.obstacle;
   if (gpus.driver_found && gpus.gpus.empty()) found.problems.push_back(gpus.obstacle);
   return found;
 }

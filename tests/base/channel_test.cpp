@@ -39,9 +39,20 @@ TEST(Channel, AClosedEndIsNoticedAndHalfAMessageIsNone) {
   auto [near, far] = Channel::open();
   write_all(far.descriptor(), std::string_view("\x09\0\0\0\0\0\0\0half", 12), "the socket");
   far = Channel(Descriptor());
-  near.wait_for_close();
+  EXPECT_TRUE(near.wait(0));
   EXPECT_FALSE(near.receive());
   EXPECT_FALSE(near.send("anyone?"));
+}
+
+TEST(Channel, AnEndThatStopsSendingStillReceives) {
+  const auto [near, far] = Channel::open();
+  near.send("last");
+  near.stop_sending();
+  EXPECT_EQ(far.receive().value().bytes, "last");
+  EXPECT_FALSE(far.receive());
+  EXPECT_FALSE(near.wait(0.01));
+  far.send("answer");
+  EXPECT_EQ(near.receive().value().bytes, "answer");
 }
 
 }  // namespace

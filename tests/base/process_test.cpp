@@ -27,7 +27,7 @@ struct Shell {
   }
 
   ExitStatus wait_for_exit() {
-    channel.wait_for_close();
+    EXPECT_FALSE(channel.receive());
     return process.stop();
   }
 

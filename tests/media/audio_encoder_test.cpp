@@ -110,6 +110,24 @@ TEST_F(EncodeAudio, StreamsAsItGoesAndNotBeforeTheFirstSamples) {
   }
 }
 
+TEST_F(EncodeAudio, SpeedChangesTheLengthAndNotThePitch) {
+  const std::vector<float> samples = tone(440, 0.5, 22050, 4);
+  for (const double speed : {0.25, 0.8, 1.5, 4.0}) {
+    SCOPED_TRACE(speed);
+    const auto encoded = [&](std::size_t chunk) {
+      const Descriptor file = open_file(path, O_WRONLY | O_CREAT | O_TRUNC);
+      AudioEncoder encoder(file.get(), "out", pcm, 22050, {.sample_rate = 16000, .speed = speed});
+      for (std::size_t i = 0; i < samples.size(); i += chunk) encoder.write(std::span(samples).subspan(i, chunk));
+      encoder.finish();
+      EXPECT_NEAR(encoder.duration(), 4 / speed, 0.04 * 4 / speed);
+      return values_in<std::int16_t>(read_file(path));
+    };
+    const std::vector<std::int16_t> whole = encoded(samples.size());
+    EXPECT_TRUE(whole == encoded(441));
+    EXPECT_NEAR(amplitude_at(440, {whole.begin(), whole.end()}, 16000) / 32768, 0.5, 0.03);
+  }
+}
+
 TEST_F(EncodeAudio, RoundsAndClipsTo16Bits) {
   const std::vector<float> samples = {0, 0.5F, -1, 1, 7, -7, 1.4F / 32768, -1.6F / 32768};
   EXPECT_THAT(values_in<std::int16_t>(as_file(pcm, 24000, samples)),

@@ -5,6 +5,7 @@
 #include <vips/vips8>
 
 #include "base/files.h"
+#include "media/sounds.h"
 #include "support/scratch.h"
 
 namespace kinevox {
@@ -48,9 +49,29 @@ class Photo : public testing::Test {
 };
 
 TEST_F(Photo, IsReadInEveryFormat) {
-  for (const char* name : {"a.jpg", "a.png", "a.webp", "a.tif", "a.gif", "a.heic", "a.avif", "a.jxl"}) {
+  for (const char* name : {"a.jpg", "a.png", "a.webp", "a.tif", "a.gif", "a.heic", "a.avif"}) {
     expect_halves(original_, name);
   }
+}
+
+TEST_F(Photo, ABitmapHasThePixelsOfItsSource) {
+  const Picture source = read_photo(save(original_.crop(0, 0, 95, 63), "a.png"));
+  for (const char* pixels : {"bgr24", "bgra"}) {
+    ffmpeg(folder_, fmt::format("-i a.png -pix_fmt {} a.bmp", pixels));
+    EXPECT_TRUE(read_photo(folder_.path() / "a.bmp").rgb == source.rgb) << pixels;
+  }
+}
+
+TEST_F(Photo, OneOfTooManyPixelsIsRefusedFromItsHeader) {
+  const auto refusal = [&](const std::string& content) {
+    return error_from(ErrorCode::invalid_request, [&] { read_photo(folder_.write("huge", content)); });
+  };
+  std::string jpeg = read_file(save(original_, "a.jpg"));
+  jpeg.replace(jpeg.rfind("\xFF\xC0") + 5, 4, "\x7F\xFF\x7F\xFF");  // The frame's height and width.
+  EXPECT_THAT(refusal(jpeg), HasSubstr("over 250 megapixels"));
+  ffmpeg(folder_, "-i a.jpg a.bmp");
+  EXPECT_THAT(refusal(read_file(folder_.path() / "a.bmp").replace(18, 8, std::string("\0\x3E\0\0\0\x3E\0\0", 8))),
+              HasSubstr("over 250 megapixels"));
 }
 
 TEST_F(Photo, IsTurnedUpright) {
@@ -89,6 +110,8 @@ TEST_F(Photo, IsRefusedIfItIsCutShortOrNoPhoto) {
   }
   EXPECT_THAT(refusal(""), HasSubstr("not a picture"));
   EXPECT_THAT(refusal(R"(<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>)"), HasSubstr("not a picture"));
+  EXPECT_THAT(refusal(R"(BM <svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>)"), HasSubstr("damaged"));
+  EXPECT_THAT(refusal("%PDF-1.4\n"), HasSubstr("not a picture"));
 }
 
 }  // namespace

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/error.h"
-#include "pipelines/speech.h"
+#include "pipelines/narration.h"
 
 namespace kinevox {
 
@@ -17,12 +17,10 @@ struct Heard {
   std::vector<std::size_t> chunks;  // The size of each delivery.
   std::vector<SpeechProgress> progress;
   std::vector<std::string> warnings;
-  int loaded = 0;
   SpeechOutcome outcome;
 
   SpeechSink sink(bool live) {
     return {.live = live,
-            .loaded = [this] { ++loaded; },
             .samples =
                 [this](std::span<const float> more) {
                   samples.insert(samples.end(), more.begin(), more.end());
@@ -33,12 +31,17 @@ struct Heard {
   }
 };
 
+inline SpeechOutcome say_all(SpeechPipeline& pipeline, const SpeechRequest& request, const SpeechSink& sink) {
+  Narration narration(pipeline, request, sink);
+  while (!narration.finished()) narration.say_piece();
+  return narration.outcome();
+}
+
 // Also checks what holds for every request that succeeds.
 inline Heard hear(const SpeechModel& model, const SpeechRequest& request, bool live = false) {
   const auto pipeline = open_speech_pipeline(model, request.device.value_or(kHost), request.quantize);
   Heard heard;
-  heard.outcome = pipeline->speak(request, heard.sink(live));
-  EXPECT_EQ(heard.loaded, 1);
+  heard.outcome = say_all(*pipeline, request, heard.sink(live));
   EXPECT_DOUBLE_EQ(heard.outcome.duration, static_cast<double>(heard.samples.size()) / pipeline->sample_rate());
   EXPECT_TRUE(std::ranges::is_sorted(heard.progress, {}, &SpeechProgress::fraction));
   EXPECT_EQ(heard.progress.back().fraction, 1);

@@ -71,6 +71,17 @@ TEST(PiperPipeline, WarnsOfSoundsThatTheVoiceLacks) {
   EXPECT_THAT(hear(voice(), {.text = "Say [[ aʘa ]] now."}).warnings, ElementsAre(HasSubstr("ʘ")));
 }
 
+TEST(PiperPipeline, PhonemesAreNotCutAtAFullStop) {
+  EXPECT_EQ(hear(voice(), {.text = "Say [[ haɪ. Haɪ ]] now. Go."}).outcome.pieces, 2);
+}
+
+TEST(PiperPipeline, MarkupIsNotReadAloudUnlessAsked) {
+  const std::vector<float> plain = hear(voice(), {.text = "See this page."}).samples;
+  const std::string marked = "See **this** [page](https://example.com/a).";
+  EXPECT_TRUE(hear(voice(), {.text = marked}).samples == plain);
+  EXPECT_GT(hear(voice(), {.text = marked, .normalize = false}).samples.size(), plain.size());
+}
+
 TEST(PiperPipeline, RefusesWhatItCannotHonourBeforeLoading) {
   const ScratchFolder folder;
   const SpeechModel model = without_weights(voice(), folder);
@@ -86,6 +97,9 @@ TEST(PiperPipeline, RefusesWhatItCannotHonourBeforeLoading) {
       {"subtalker_top_p", {.text = "Hi.", .subtalker = {.top_p = 0.5}}},
       {"repetition_penalty", {.text = "Hi.", .repetition_penalty = 1.1}},
       {"max_tokens", {.text = "Hi.", .max_tokens = 9}},
+      {"cfg_scale", {.text = "Hi.", .cfg_scale = 1.5}},
+      {"steps", {.text = "Hi.", .steps = 5}},
+      {"solver", {.text = "Hi.", .solver = Solver::ode}},
       {"quantize", {.text = "Hi.", .quantize = Quantization::eight_bits}},
       {"text", {.text = "... —"}}};
   for (const auto& [field, request] : requests) EXPECT_THAT(refusal_of(model, request), StartsWith(field + ": "));

@@ -98,6 +98,28 @@ TEST_F(QwenPipeline, AMadeUpVoiceCarriesOnFromItsFirstPiece) {
   EXPECT_EQ(base.outcome.pieces, 2);
 }
 
+TEST_F(QwenPipeline, LiveTextStartsAtItsFirstClauseAndKeepsItsMadeUpVoice) {
+  const auto pipeline = open_speech_pipeline(tiny("-voicedesign"), kHost, Quantization::none);
+  const auto say = [&](const std::string& clause) {
+    Heard heard;
+    Narration narration(*pipeline, exact({.instruct = "Speak slowly."}), heard.sink(/*live=*/true), /*more_text=*/true);
+    narration.add_text(clause);
+    EXPECT_FALSE(narration.has_piece());
+    for (const char* text : {", we all went ", "out to see. It was cold "}) {
+      narration.add_text(text);
+      EXPECT_TRUE(narration.has_piece());
+      narration.say_piece();
+    }
+    narration.end_text();
+    narration.say_piece();
+    EXPECT_TRUE(narration.finished());
+    EXPECT_EQ(heard.samples.size(), (3 * kTinyFrames + 1 + 2) * kFrame);  // With the pauses of a clause and a sentence.
+    return std::vector(heard.samples.end() - kTinyFrames * kFrame, heard.samples.end());
+  };
+  // The last piece has the same words, so it can differ only by carrying on from the first.
+  EXPECT_FALSE(say("When the rain had stopped at last") == say("After the long night was over"));
+}
+
 TEST_F(QwenPipeline, EachPieceOfAClonedVoiceStartsFromTheRecording) {
   const auto say = [&](const std::string& text) {
     return hear(tiny(), exact({.text = text, .ref_audio = recording, .ref_text = "A tone."})).samples;
@@ -165,7 +187,7 @@ std::pair<std::string, Heard> runaway(const SpeechRequest& request, bool live = 
   Heard heard;
   const auto pipeline = open_speech_pipeline(tiny("-endless"), kHost, std::nullopt);
   const std::string message =
-      error_from(ErrorCode::generation_failed, [&] { pipeline->speak(request, heard.sink(live)); });
+      error_from(ErrorCode::generation_failed, [&] { say_all(*pipeline, request, heard.sink(live)); });
   return {message, heard};
 }
 

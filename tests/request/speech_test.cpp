@@ -68,7 +68,24 @@ TEST(SpeechRequest, OptionsThatNoModelTakesTogetherAreRefused) {
   EXPECT_EQ(fault_in({.text = "a", .ref_text = "b"}), "ref_text");
   EXPECT_EQ(fault_in({.text = "a", .voice = "ryan", .ref_audio = "me.wav"}), "voice");
   EXPECT_EQ(fault_in({.text = "a", .instruct = "Slowly.", .ref_audio = "me.wav"}), "instruct");
-  EXPECT_EQ(fault_in({.text = "a", .engine = "other"}), "engine");
+}
+
+TEST(SpeechRequest, ARateMustBeOneThatTheFormatHas) {
+  using enum AudioFormat;
+  for (const auto& [format, rate] : {std::pair{wav, 7999}, {wav, 48001}, {mp3, 23456}, {aac, 9000}, {opus, 24000}}) {
+    EXPECT_EQ(fault_in({.text = "a", .format = format, .sample_rate = rate}), "sample_rate") << rate;
+  }
+  for (const auto& [format, rate] : {std::pair{pcm, 23456}, {flac, 8000}, {mp3, 44100}, {opus, 48000}}) {
+    EXPECT_NO_THROW(validate({.text = "a", .format = format, .sample_rate = rate})) << rate;
+  }
+}
+
+TEST(SpeechRequest, TempoAndDiffusionHaveRanges) {
+  EXPECT_EQ(fault_in({.text = "a", .speed = 0.24}), "speed");
+  EXPECT_EQ(fault_in({.text = "a", .speed = 4.01}), "speed");
+  EXPECT_EQ(fault_in({.text = "a", .cfg_scale = -1}), "cfg_scale");
+  EXPECT_EQ(fault_in({.text = "a", .steps = 0}), "steps");
+  EXPECT_NO_THROW(validate_options({.cfg_scale = 1.5, .steps = 5, .speed = 4}));
 }
 
 TEST(AudioFormat, ComesFromTheNameOrTheExtensionInAnyCase) {

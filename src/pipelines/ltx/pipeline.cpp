@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/memory.h"
 #include "base/output_file.h"
 #include "base/stopwatch.h"
 #include "media/clip_encoder.h"
@@ -35,14 +36,15 @@ std::vector<Picture> read_photos(const VideoRequest& request) {
   return photos;
 }
 
-PlannedVideo plan(const VideoRequest& request, const std::vector<Picture>& photos, VideoCosts costs, Device device,
+VideoMemory free_memory(Device device) {
+  return {.device = device, .free_bytes = available_memory(device), .free_host_bytes = available_memory(kHost)};
+}
+
+PlannedVideo plan(const VideoRequest& request, const std::vector<Picture>& photos, VideoCosts costs, VideoMemory memory,
                   std::optional<double> predicted_seconds = std::nullopt) {
   const VideoFormat format =
       resolve_format(request, photos.empty() ? std::nullopt : std::optional(photos.front().size), predicted_seconds);
-  const VideoMemory memory{.device = device,
-                           .free_bytes = available_memory(device),
-                           .free_host_bytes = available_memory(kHost),
-                           .limit = request.memory_limit};
+  memory.limit = request.memory_limit;
   for (const Picture& photo : photos) costs.photo_pixels += std::int64_t{photo.size.width} * photo.size.height;
   try {
     return {format, plan_video(format, static_cast<int>(photos.size()), costs, memory)};
@@ -144,12 +146,16 @@ void render(const PartFiles& files, const ClipJob& job, ClipEncoder& encoder, co
 
 }  // namespace
 
-PlannedVideo plan_request(const VideoRequest& request, const VideoModel& model) {
+PlannedVideo plan_request(const VideoRequest& request, const VideoModel& model, std::optional<std::int64_t> capacity) {
   check_duration_head(request, model);
   check_prompt(request, model);
   const std::vector<Picture> photos = read_photos(request);
   const VideoCosts costs = model.transformer.empty() ? VideoCosts() : measure_costs(open_part_files(model, kHost));
-  return plan(request, photos, costs, open_chosen_device(request));
+  if (!capacity) return plan(request, photos, costs, free_memory(open_chosen_device(request)));
+  return plan(request, photos, costs,
+              {.device = request.device.value_or(kHost),
+               .free_bytes = *capacity,
+               .free_host_bytes = measure_memory().total_bytes});
 }
 
 VideoResult make_video(const VideoRequest& request, const VideoModel& model, int output, const std::string& output_name,
@@ -162,7 +168,7 @@ VideoResult make_video(const VideoRequest& request, const VideoModel& model, int
   const Device device = open_chosen_device(request);
   const PartFiles files = open_part_files(model, device);
   const VideoCosts costs = measure_costs(files);
-  PlannedVideo planned = plan(request, photos, costs, device);
+  PlannedVideo planned = plan(request, photos, costs, free_memory(device));
   if (!request.device && device == kHost && survey_gpus().driver_found)
     events.warning("Running on the CPU. " + survey_gpus().obstacle);
   if (device != kHost) limit_memory(device, planned.plan.available_bytes);
@@ -173,7 +179,7 @@ VideoResult make_video(const VideoRequest& request, const VideoModel& model, int
     saved->commit();
   }
   if (request.predict_seconds) {
-    planned = plan(request, photos, costs, device,
+    planned = plan(request, photos, costs, free_memory(device),
                    predict_seconds(open_weights(model.duration_head, device), embeddings.text));
   }
 

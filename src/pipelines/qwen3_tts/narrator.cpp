@@ -3,11 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <limits>
+#include <utility>
 
 #include "models/qwen3_tts/frame_generator.h"
 #include "pipelines/qwen3_tts/voice.h"
-#include "pipelines/speech_output.h"
 #include "text/utf8.h"
 
 namespace kinevox::qwen3_tts {
@@ -19,11 +18,6 @@ constexpr int kTalkerPositions = 32768;  // That the published models have.
 // Speech takes a little under a frame for each unit of spoken length. The cap leaves room for the slowest reading.
 constexpr double kUsualFramesPerLength = 0.85;
 int frame_cap(std::size_t length) { return static_cast<int>(75 + 3 * length); }
-
-// In frames, on top of the breath that each piece has at its ends.
-int pause_after(Boundary end) {
-  return end == Boundary::paragraph ? 6 : end == Boundary::sentence ? 2 : end == Boundary::clause ? 1 : 0;
-}
 
 bool is_greedy(const Sampling& s) { return s.temperature == 0 || s.top_k == 1 || s.top_p == 0; }
 
@@ -38,7 +32,7 @@ std::string opening_words(std::string_view text) {
 class Playback {
  public:
   Playback(const CodecDecoder& codec, const Voice& voice, SpeechOutput& output)
-      : codec_(codec), state_(voice.codec_state()), output_(output), keeps_samples_(!voice.is_fixed()) {}
+      : codec_(codec), state_(voice.codec_state()), output_(output), keeps_samples_(!voice.is_settled()) {}
 
   // `frames` is all of the piece so far.
   void play(std::span<const Frame> frames, bool complete) {
@@ -55,7 +49,7 @@ class Playback {
   std::size_t played() const { return played_; }
 
   // Kept only while the voice may have to be learnt from them.
-  const std::vector<float>& samples() const { return samples_; }
+  std::vector<float> take_samples() { return std::move(samples_); }
 
  private:
   const CodecDecoder& codec_;
@@ -67,101 +61,102 @@ class Playback {
   std::size_t chunk_ = 2;
 };
 
-class Narrator {
+class Storyteller final : public Narrator {
  public:
-  Narrator(const Model& model, const Plan& plan, const SpeechSink& sink)
-      : model_(model),
-        plan_(plan),
-        live_(sink.live),
-        voice_(model, plan),
-        output_(sink, kSampleRate),
-        outcome_{.device = model.talker().device(), .quantize = model.quantization(), .voice = plan.preset},
-        frames_left_(plan.max_frames.value_or(std::numeric_limits<int>::max())) {
-    for (const Passage& piece : plan.pieces) total_length_ += spoken_length(piece.text);
+  Storyteller(const std::optional<Model>& model, Plan plan) : model_(model), plan_(std::move(plan)) {}
+
+  Traits traits() const override {
+    return {.language = plan_.language_name, .voice = plan_.preset, .max_samples = plan_.max_samples};
   }
 
-  SpeechOutcome run() {
-    say_all(plan_.pieces, /*attempt=*/0, /*last=*/true);
-    output_.report(1);
-    outcome_.duration = output_.duration();
-    return outcome_;
+  Said say(const Piece& piece, SpeechOutput& output) override {
+    if (!voice_) voice_.emplace(model(), plan_);
+    Turn turn{.piece = piece, .output = output};
+    say_part({piece.text}, /*attempt=*/0, turn);
+    return turn.said;
   }
 
  private:
+  // A piece is said whole, or in parts if that fails.
+  struct Turn {
+    const Piece& piece;
+    SpeechOutput& output;
+    Said said{.pieces = 0};
+    std::size_t said_length = 0;
+  };
+
   struct Take {
+    std::string text;
     std::vector<Frame> frames;
+    std::vector<float> samples;
     bool stopped = false;  // By itself.
   };
 
-  // `last` tells whether the text ends with these pieces.
-  void say_all(const std::vector<Passage>& pieces, int attempt, bool last) {
-    for (const Passage& piece : pieces) {
-      if (outcome_.truncated) return;
-      say(piece, attempt, last && &piece == &pieces.back());
-    }
-  }
+  const Model& model() const { return model_.value(); }
 
-  void say(const Passage& piece, int attempt, bool last) {
-    const int limit = frame_limit(piece);
-    const bool streaming = live_ && outcome_.pieces == 0;
-    Playback playback(model_.codec(), voice_, output_);
-    const Take take =
-        generate(piece, limit, Random(plan_.seed).fork(outcome_.pieces).fork(attempt), streaming, playback);
-    if (!take.stopped && limit < frames_left_) {
-      if (streaming)
-        throw runaway(piece, "Streamed sound cannot be taken back: write to a file (-o FILE), which allows a retry.");
-      retry(piece, attempt + 1, last);
+  void say_part(const Passage& part, int attempt, Turn& turn) {
+    Voice& voice = voice_.value();
+    // Only now, since most requests have no second piece.
+    if (const auto last = std::exchange(unadopted_, std::nullopt)) voice.adopt(last->text, last->frames, last->samples);
+
+    const std::int64_t room = turn.output.room() / model().frame_samples();
+    // Whoever limits the tokens of a single piece has chosen its limit, as far as the model can follow.
+    const std::int64_t cap = turn.piece.alone && room < kTalkerPositions ? room : frame_cap(spoken_length(part.text));
+    Playback playback(model().codec(), voice, turn.output);
+    Take take = generate(part.text, static_cast<int>(std::min(cap, room)), attempt, playback, turn);
+    if (!take.stopped && cap < room) {
+      if (turn.piece.urgent)
+        throw runaway(part, "Streamed sound cannot be taken back: write to a file (-o FILE), which allows a retry.");
+      retry(part, attempt + 1, turn);
       return;
     }
 
     playback.play(take.frames, /*complete=*/true);
-    ++outcome_.pieces;
-    said_length_ += spoken_length(piece.text);
-    frames_left_ -= std::ssize(take.frames);
-    if (take.stopped && last) return;
-
-    const int pause = std::min(pause_after(piece.end), frames_left_);
-    output_.write_silence(pause * model_.frame_samples());
-    frames_left_ -= pause;
-    outcome_.truncated = frames_left_ == 0;
-    if (!outcome_.truncated && !voice_.is_fixed()) voice_.adopt(piece.text, take.frames, playback.samples());
+    ++parts_;
+    ++turn.said.pieces;
+    turn.said_length += spoken_length(part.text);
+    turn.said.truncated = !take.stopped;
+    take.samples = playback.take_samples();
+    if (!voice.is_settled()) unadopted_ = std::move(take);
   }
 
-  // Whoever limits the tokens of a single piece has chosen its limit, as far as the model can follow.
-  int frame_limit(const Passage& piece) const {
-    if (plan_.max_frames && plan_.pieces.size() == 1 && frames_left_ < kTalkerPositions) return frames_left_;
-    return std::min(frame_cap(spoken_length(piece.text)), frames_left_);
-  }
-
-  Take generate(const Passage& piece, int limit, Random random, bool streaming, Playback& playback) {
+  Take generate(const std::string& text, int limit, int attempt, Playback& playback, const Turn& turn) {
     GenerationConfig config = plan_.generation;
     config.max_tokens = limit + 1;  // The last one only tells whether the speech would have gone on.
-    FrameGenerator generator(model_.talker(), voice_.prompt(piece.text), config, random);
-    const auto length = static_cast<double>(spoken_length(piece.text));
-    Take take;
+    FrameGenerator generator(model().talker(), voice_.value().prompt(text), config,
+                             Random(plan_.seed).fork(parts_).fork(attempt));
+    const auto length = static_cast<double>(spoken_length(text));
+    const auto whole = static_cast<double>(spoken_length(turn.piece.text));
+    Take take{.text = text};
     while (std::optional<Frame> frame = generator.next()) {
       if (std::ssize(take.frames) == limit) return take;
       take.frames.push_back(std::move(*frame));
-      if (streaming) playback.play(take.frames, /*complete=*/false);
-      const double said = said_length_ + std::min(take.frames.size() / kUsualFramesPerLength, 0.95 * length);
-      const double held = static_cast<double>(take.frames.size() - playback.played()) * model_.frame_samples();
-      output_.report(said / total_length_, held / kSampleRate);
+      if (turn.piece.urgent) playback.play(take.frames, /*complete=*/false);
+      const double said = turn.said_length + std::min(take.frames.size() / kUsualFramesPerLength, 0.95 * length);
+      const double held = static_cast<double>(take.frames.size() - playback.played()) * model().frame_samples();
+      turn.output.report(said / whole, held / kSampleRate);
     }
     take.stopped = true;
     return take;
   }
 
-  void retry(const Passage& piece, int attempt, bool last) {
-    ++outcome_.retries;
+  void retry(const Passage& failed, int attempt, Turn& turn) {
+    ++turn.said.retries;
     // With nothing left to chance, the same text would only run away in the same way.
     const bool greedy = is_greedy(plan_.generation.talker) && is_greedy(plan_.generation.predictor);
-    const std::vector<Passage> pieces = greedy ? split_piece(piece) : std::vector{piece};
-    if (attempt == kAttempts || pieces.empty()) {
-      throw runaway(piece,
+    const std::vector<Passage> parts = greedy ? split_piece(failed) : std::vector{failed};
+    if (attempt == kAttempts || parts.empty()) {
+      throw runaway(failed,
                     greedy ? "Use a temperature above 0, or reword the text."
                            : fmt::format("It was tried {} times: use another seed, or reword the text.", kAttempts));
     }
-    say_all(pieces, attempt, last);
+    Boundary end = Boundary::letter;
+    for (const Passage& part : parts) {
+      turn.output.pause(std::exchange(end, part.end));
+      turn.said.truncated = turn.output.room() == 0;
+      if (turn.said.truncated) return;
+      say_part(part, attempt, turn);
+    }
   }
 
   static Error runaway(const Passage& piece, std::string remedy) {
@@ -170,21 +165,17 @@ class Narrator {
                   .remedy = std::move(remedy)});
   }
 
-  const Model& model_;
-  const Plan& plan_;
-  bool live_;
-  Voice voice_;
-  SpeechOutput output_;
-  SpeechOutcome outcome_;
-  int frames_left_;
-  std::size_t total_length_ = 0;
-  std::size_t said_length_ = 0;
+  const std::optional<Model>& model_;
+  Plan plan_;
+  std::optional<Voice> voice_;
+  std::optional<Take> unadopted_;
+  int parts_ = 0;
 };
 
 }  // namespace
 
-SpeechOutcome narrate(const Model& model, const Plan& plan, const SpeechSink& sink) {
-  return Narrator(model, plan, sink).run();
+std::unique_ptr<Narrator> make_narrator(const std::optional<Model>& model, Plan plan) {
+  return std::make_unique<Storyteller>(model, std::move(plan));
 }
 
 }  // namespace kinevox::qwen3_tts

@@ -1,5 +1,5 @@
-// Says a plan's pieces in turn. The talker sometimes never stops, so each piece has a limit and may be tried again, and
-// its sound is held back until it has stopped. Only the first piece for a live sink goes out as it is made.
+// The talker sometimes never stops, so each piece has a limit and may be tried again, and its sound is held back until
+// it has stopped. Only an urgent piece goes out as it is made.
 #pragma once
 
 #include "pipelines/qwen3_tts/model.h"
@@ -8,6 +8,7 @@
 
 namespace kinevox::qwen3_tts {
 
-SpeechOutcome narrate(const Model& model, const Plan& plan, const SpeechSink& sink);
+// `model` need not be loaded until the first piece.
+std::unique_ptr<Narrator> make_narrator(const std::optional<Model>& model, Plan plan);
 
 }  // namespace kinevox::qwen3_tts

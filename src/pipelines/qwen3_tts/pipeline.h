@@ -5,7 +5,7 @@
 
 namespace kinevox::qwen3_tts {
 
-std::unique_ptr<SpeechPipeline> open_pipeline(const SpeechModel& model, std::optional<Device> device,
+std::unique_ptr<SpeechPipeline> open_pipeline(const SpeechModel& model, Device device,
                                               std::optional<Quantization> quantize);
 
 }  // namespace kinevox::qwen3_tts

@@ -6,41 +6,20 @@
 #include <map>
 
 #include "media/audio_decoder.h"
+#include "pipelines/reading.h"
 #include "pipelines/refusals.h"
-#include "text/paragraphs.h"
 #include "text/unicode.h"
 
 namespace kinevox::qwen3_tts {
 namespace {
 
-// As spoken lengths, of which a second of speech has about 15. Any sentence fits after a piece that is too short to
-// stand alone, so a heading never has to serve as the sample of a voice.
-constexpr std::size_t kLongestWholeText = 600;
-constexpr std::size_t kLongestPiece = 400;
-constexpr std::size_t kLongestSentence = 300;
-constexpr std::size_t kShortestSplit = 24;
+constexpr std::size_t kShortestSplit = 24;  // As a spoken length.
 
 constexpr double kMinRecordingSeconds = 0.5;
 constexpr float kSilence = 0.002F;  // From trough to peak: -60 dB.
 
-// Returns whether any was dropped. The pause after one stays.
-bool drop_wordless(std::vector<Passage>& pieces) {
-  for (std::size_t i = pieces.size(); i-- > 1;) {
-    if (!has_words(pieces[i].text)) pieces[i - 1].end = std::max(pieces[i - 1].end, pieces[i].end);
-  }
-  return std::erase_if(pieces, [](const Passage& piece) { return !has_words(piece.text); }) > 0;
-}
-
-std::vector<Passage> split_text(std::string_view text, const SpeechEvents& events) {
-  if (!has_words(text)) throw nothing_to_say();
-  if (spoken_length(text) <= kLongestWholeText)
-    return {{fmt::format("{}", fmt::join(unwrap_paragraphs(text), "\n\n"))}};
-  std::vector<Passage> pieces = join_passages(split_sentences(text, kLongestSentence), kLongestPiece);
-  if (drop_wordless(pieces)) events.warning("The text has long runs of punctuation or symbols, which are not spoken.");
-  return pieces;
-}
-
 void refuse_foreign_options(const SpeechRequest& request, const ModelConfig& model, const std::string& name) {
+  refuse_diffusion_options(request, name);
   if (request.speaker) {
     throw refusal("speaker", fmt::format("Only Piper voices have speakers, and {} is Qwen3-TTS.", name),
                   "Name a preset of a CustomVoice model as the voice instead.");
@@ -111,29 +90,30 @@ std::vector<float> read_recording(const std::filesystem::path& path) {
   return samples;
 }
 
-Plan make_plan(const SpeechRequest& request, const Description& description, const SpeechEvents& events) {
+Plan make_plan(const SpeechRequest& request, const Description& description) {
   const ModelConfig& model = description.model;
   refuse_foreign_options(request, model, description.files.name);
   Plan plan{.instruction = words_of(request.instruct, "instruct", "instruction"),
             .transcript = words_of(request.ref_text, "ref_text", "transcript"),
             .generation = overridden(description.generation, request),
             .seed = request.seed};
-  if (request.max_tokens) plan.max_frames = *request.max_tokens - 1;
+  if (request.max_tokens) plan.max_samples = (*request.max_tokens - std::int64_t{1}) * description.codec.frame_samples;
 
   const std::string language = language_name(request.language.value_or("auto"));
+  plan.language_name = language;
   if (model.variant == Variant::custom_voice) plan.preset = choose_preset(request, language, description);
   plan.language = find_language(model, language, plan.preset ? &find_speaker(model, *plan.preset) : nullptr);
   if (request.ref_audio) plan.recording = read_recording(*request.ref_audio);
-  plan.pieces = split_text(trim(request.text), events);
   return plan;
 }
 
 std::vector<Passage> split_piece(const Passage& piece) {
   const std::size_t limit = 2 * spoken_length(piece.text) / 3;
-  std::vector<Passage> parts = join_passages(split_sentences(piece.text, std::max(limit, kShortestSplit)), limit);
+  std::vector<Passage> parts =
+      cut_into_pieces(piece.text, {.longest_piece = limit, .longest_sentence = std::max(limit, kShortestSplit)});
+  if (parts.size() < 2) return {};
   parts.back().end = piece.end;
-  drop_wordless(parts);
-  return parts.size() > 1 ? parts : std::vector<Passage>();
+  return parts;
 }
 
 }  // namespace kinevox::qwen3_tts

@@ -13,20 +13,19 @@
 namespace kinevox::qwen3_tts {
 
 struct Plan {
-  std::vector<Passage> pieces;  // At least one, and each has words.
-
   std::optional<std::string> preset;  // A key of ModelConfig::speakers.
+  std::string language_name;
   std::optional<int> language;
   std::string instruction;  // These three may be empty.
   std::vector<float> recording;
   std::string transcript;
 
   GenerationConfig generation;
-  std::optional<int> max_frames;  // Of the whole request, pauses included.
+  std::optional<std::int64_t> max_samples;  // Of the whole request, pauses included.
   std::uint64_t seed = 0;
 };
 
-Plan make_plan(const SpeechRequest& request, const Description& description, const SpeechEvents& events);
+Plan make_plan(const SpeechRequest& request, const Description& description);
 
 // Two or more shorter pieces that say the same, or none if `piece` is too short to split.
 std::vector<Passage> split_piece(const Passage& piece);

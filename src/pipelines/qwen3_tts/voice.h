@@ -15,10 +15,11 @@ class Voice {
   // `model` must outlive this.
   Voice(const Model& model, const Plan& plan);
 
-  // With neither a preset nor a recording, the model makes up a new speaker each time, until one is adopted.
-  bool is_fixed() const { return spec_.speaker || !spec_.reference.empty(); }
+  // With neither a preset nor a recording, the model makes up a new speaker each time. Then each piece carries on from
+  // those before it, until they are enough to know the speaker by.
+  bool is_settled() const { return settled_; }
 
-  // Has all later pieces carry on from this one.
+  // Adds a piece to those that later ones carry on from.
   void adopt(std::string_view text, std::span<const Frame> frames, std::span<const float> samples);
 
   Prompt prompt(std::string_view text) const;
@@ -30,6 +31,9 @@ class Voice {
   const Model& model_;
   PromptSpec spec_;  // All but the text.
   CodecDecoder::State primed_;
+  bool settled_;
+  std::string adopted_text_;
+  std::vector<float> adopted_samples_;
 };
 
 }  // namespace kinevox::qwen3_tts

@@ -16,6 +16,17 @@ namespace {
 
 namespace allocator = c10::cuda::CUDACachingAllocator;
 
+std::string uuid_of(const cudaDeviceProp& properties) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string text = "GPU";
+  for (int i = 0; i < 16; ++i) {
+    if (i == 0 || i == 4 || i == 6 || i == 8 || i == 10) text += '-';
+    const auto byte = static_cast<unsigned char>(properties.uuid.bytes[i]);
+    text += {kDigits[byte >> 4], kDigits[byte & 15]};
+  }
+  return text;
+}
+
 class Module : public CudaModule {
  public:
   Module() {
@@ -38,7 +49,8 @@ class Module : public CudaModule {
       if (properties.major * 10 + properties.minor < kOldestArchitecture) continue;
       gpus.push_back({.device = {.kind = Device::Kind::cuda, .index = index},
                       .name = properties.name,
-                      .total_bytes = static_cast<std::int64_t>(properties.totalGlobalMem)});
+                      .total_bytes = static_cast<std::int64_t>(properties.totalGlobalMem),
+                      .uuid = uuid_of(properties)});
     }
     return gpus;
   }
@@ -63,6 +75,14 @@ class Module : public CudaModule {
   }
 
   void reset_peak_memory() override { allocator::resetPeakStats(allocator_device()); }
+
+  AllocatorMemory allocator_memory() override {
+    const auto stats = allocator::getDeviceStats(allocator_device());
+    const auto& allocated = stats.allocated_bytes[kAllPools];
+    return {.active = allocated.current,
+            .cache = stats.reserved_bytes[kAllPools].current - allocated.current,
+            .peak = allocated.peak};
+  }
 
   void release_memory() override { allocator::emptyCache(); }
 

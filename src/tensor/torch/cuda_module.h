@@ -9,6 +9,7 @@
 #include "tensor/engine.h"
 #include "tensor/kernels/cuda/kernels.h"
 #include "tensor/kernels/cuda/video.h"
+#include "tensor/memory.h"
 
 namespace kinevox {
 
@@ -44,6 +45,7 @@ class CudaModule {
   virtual std::int64_t available_memory() = 0;
   virtual std::int64_t peak_memory() = 0;
   virtual void reset_peak_memory() = 0;
+  virtual AllocatorMemory allocator_memory() = 0;
   virtual void release_memory() = 0;
   virtual void limit_memory(std::int64_t bytes) = 0;
 

@@ -31,6 +31,17 @@ void reset_peak_memory(Device device) {
   }
 }
 
+AllocatorMemory allocator_memory(Device device) {
+  if (device != kHost) return cuda_module(device.index).allocator_memory();
+#ifdef __GLIBC__
+  const auto heap = ::mallinfo2();
+  const auto active = static_cast<std::int64_t>(heap.uordblks + heap.hblkhd);
+  return {.active = active, .cache = static_cast<std::int64_t>(heap.fordblks), .peak = active};
+#else
+  return {};
+#endif
+}
+
 void release_memory(Device device) {
   if (device != kHost) cuda_module(device.index).release_memory();
 #ifdef __GLIBC__

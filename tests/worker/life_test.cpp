@@ -1,0 +1,91 @@
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include <csignal>
+#include <memory>
+
+#include "worker/harness.h"
+
+namespace kinevox {
+namespace {
+
+using testing::HasSubstr;
+using WorkerVideo = SharedWorker;
+
+VideoOrder clip(int frames) {
+  const std::filesystem::path folder = test_model("ltx-2.3");
+  const std::filesystem::path checkpoint = folder / "ltx-2.3-22b-distilled-1.1.safetensors";
+  return {{.prompt = "A fox.", .size = Size{128, 64}, .frames = frames, .device = kHost},
+          {.transformer = checkpoint,
+           .video_vae = checkpoint,
+           .audio_vae = checkpoint,
+           .upscaler = folder / "ltx-2.3-spatial-upscaler-x2-1.1.safetensors",
+           .text_encoder = folder / "gemma-3-12b-it-qat-q4_0-unquantized"}};
+}
+
+// The cache of prompts' embeddings is not the user's.
+class OwnHome : public testing::Environment {
+  void SetUp() override { ::setenv("KINEVOX_HOME", home_.emplace().path().c_str(), /*replace=*/1); }
+  void TearDown() override { home_.reset(); }
+
+  std::optional<ScratchFolder> home_;
+};
+const auto* const kHome = testing::AddGlobalTestEnvironment(new OwnHome);
+
+TEST_F(WorkerVideo, IsCancelledBetweenStepsAndTheNextClipIsAsEver) {
+  worker.make_video(clip(9), create("first").get(), {});
+  std::stop_source stop;
+  const auto progress = [&](const VideoProgress& now) { now.phase == VideoPhase::first_stage&& stop.request_stop(); };
+  error_from(ErrorCode::cancelled,
+             [&] { worker.make_video(clip(481), create("long").get(), {.progress = progress}, {stop.get_token()}); });
+  EXPECT_EQ(read_file(folder.path() / "long"), "");
+  worker.make_video(clip(9), create("second").get(), {});
+  EXPECT_TRUE(read_file(folder.path() / "first") == read_file(folder.path() / "second"));
+}
+
+TEST(WorkerLife, OutlivesTheThreadThatStartedIt) {
+  const std::unique_ptr<Worker> worker = std::async(std::launch::async, [] {
+                                           auto started = std::make_unique<Worker>(KINEVOX_WORKER, kPatient);
+                                           started->check({});
+                                           return started;
+                                         }).get();
+  EXPECT_EQ(worker->survey().engine, "torch");
+}
+
+TEST(WorkerLife, OneThatIsStoppedIsKilledToCancel) {
+  Worker worker(KINEVOX_WORKER, {.silence = 120});
+  const Pipe pipe;
+  Background speech(worker, endless_speech(), pipe.in.get());
+  ::kill(worker.pid(), SIGSTOP);
+  ASSERT_TRUE(eventually([&] { return read_file(proc(worker.pid()) / "stat").find(") T") != std::string::npos; }));
+  speech.cancel();
+  EXPECT_FALSE(std::filesystem::exists(proc(worker.pid())));
+}
+
+TEST(WorkerLife, WorkThatDoesNotAdvanceIsAHang) {
+  const ScratchFolder folder;
+  ASSERT_EQ(::mkfifo((folder.path() / "never").c_str(), 0600), 0);
+  Worker worker(KINEVOX_WORKER, {.silence = 120, .stall = 0.3});
+  try {
+    worker.speak({{.text = "Hi.", .ref_audio = folder.path() / "never"}, qwen()}, -1, {});
+    FAIL() << "it answered";
+  } catch (const WorkerLost& lost) {
+    EXPECT_THAT(lost.what(), HasSubstr("no progress"));
+  }
+}
+
+TEST(WorkerLife, EndsAfterItsEngineHasFailed) {
+  Worker worker(KINEVOX_WORKER, kPatient);
+  const Descriptor nowhere = open_file("/dev/null", O_WRONLY);
+  VideoOrder large = clip(241);
+  large.request.size = Size{1024, 1024};
+  const auto starve = [&](const VideoProgress& now) {
+    const rlimit none{1, 1};
+    if (now.phase == VideoPhase::first_stage) ::prlimit(worker.pid(), RLIMIT_DATA, &none, nullptr);
+  };
+  error_from(ErrorCode::out_of_memory, [&] { worker.make_video(large, nowhere.get(), {.progress = starve}); });
+  EXPECT_FALSE(worker.alive());
+}
+
+}  // namespace
+}  // namespace kinevox
