@@ -1,10 +1,12 @@
 """Formats, files and streams."""
 
+import io
 import json
 import os
 import pty
 import resource
 import subprocess
+import wave
 
 import numpy as np
 import pytest
@@ -50,7 +52,7 @@ def test_each_format_holds_the_speech_in_a_file_and_in_a_stream(kinevox, name, c
     file = kinevox.folder / report["output"]
     assert probe(file) == (container, codec, rate)
     assert (report["format"], report["sample_rate"]) == (name, rate)
-    assert report["duration"] == pytest.approx(len(raw) / 2 / 22050)
+    assert report["duration"] == pytest.approx(len(raw) / 2 / 22050, abs=1e-4)  # To a sample, at any rate.
 
     stream = kinevox.run(*SPEECH, "-o", "-", "--format", name).stdout
     (kinevox.root / "stream").write_bytes(stream)
@@ -70,6 +72,17 @@ def test_streamed_samples_equal_those_of_the_file(kinevox, text):
     assert kinevox.files() == []
     assert result.stdout == kinevox.samples(text, "--model", BASE)
     assert len(result.stdout) >= 2 * PIECE
+
+
+def test_python_reads_a_streamed_wav_at_another_speed_and_rate(kinevox):
+    options = ("--speed", "0.5", "--sample-rate", "48000")
+    with wave.open(io.BytesIO(kinevox.run(*SPEECH, *options, "-o", "-").stdout)) as stream:
+        assert (stream.getnchannels(), stream.getsampwidth(), stream.getframerate()) == (1, 2, 48000)
+        samples = stream.readframes(stream.getnframes())
+    report = kinevox.say(*SPEECH[1:], *options)
+    assert samples == report["samples"]
+    assert report["duration"] == len(samples) / 2 / 48000
+    assert report["duration"] == pytest.approx(2 * kinevox.say(*SPEECH[1:])["duration"], abs=0.1)
 
 
 def test_an_error_stays_out_of_the_stream(kinevox):

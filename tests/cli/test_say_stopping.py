@@ -88,8 +88,10 @@ def test_ctrl_c_while_the_hub_is_silent(kinevox):
     assert not is_running(worker)
 
 
-def test_the_worker_dies_with_a_command_that_is_killed(kinevox):
+@pytest.mark.parametrize("state", [signal.SIGCONT, signal.SIGSTOP], ids=["running", "stopped"])
+def test_the_worker_dies_with_a_command_that_is_killed(kinevox, state):
     process, worker = start_speaking(kinevox)
+    os.kill(worker, state)
     process.kill()
     wait_until(lambda: not is_running(worker))
     assert kinevox.files() == ["out.wav"]
