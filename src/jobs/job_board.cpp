@@ -75,7 +75,7 @@ std::optional<Job> JobBoard::find(const std::string& id) const {
 std::vector<std::string> JobBoard::page(const JobQuery& query) const {
   const IdRange range = id_range(kJobPrefix, query.page);
   std::vector<std::string> ids;
-  const auto take = [&](auto at, auto end) {
+  const auto take = [&](auto at, const auto& end) {
     for (; at != end && std::ssize(ids) < query.page.limit; ++at) {
       if (matches(query, at->second)) ids.push_back(at->first);
     }

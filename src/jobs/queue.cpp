@@ -24,7 +24,7 @@ constexpr double kCancelSeconds = 5;
 constexpr double kDay = 24 * 60 * 60;
 constexpr int kExpiredAtOnce = 1000;
 
-const QueueSettings& checked(const QueueSettings& settings) {
+QueueSettings checked(const QueueSettings& settings) {
   if (settings.max_unfinished < 1) {
     throw Error({.code = ErrorCode::invalid_request,
                  .cause = fmt::format("A queue of {} jobs could accept none.", settings.max_unfinished),

@@ -63,6 +63,7 @@ inline NewJob speech(const std::string& request = "{}") {
 
 inline std::vector<std::string> ids_of(const auto& page) {
   std::vector<std::string> ids;
+  ids.reserve(page.items.size());
   for (const auto& item : page.items) ids.push_back(item.id);
   return ids;
 }
