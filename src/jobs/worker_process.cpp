@@ -124,7 +124,7 @@ WorkerLost WorkerProcess::end(std::optional<WorkerLost> reason) {
   if (!reason_) reason_ = std::move(reason);
   control_.hang_up();
   ended_.wait(lock, [&] { return gone_; });
-  return reason_.value();
+  return WorkerLost(reason_.value().details());  // A plain copy would share its text with other threads' copies.
 }
 
 }  // namespace kinevox

@@ -42,7 +42,8 @@ TEST_F(WorkerSpeech, AModelStaysLoaded) {
   model.path = folder.write("voice.onnx", read_file(model.path));
   worker.load({model});
   std::filesystem::remove(model.path);
-  EXPECT_TRUE(say({{.text = "Hello."}, model}) == say({{.text = "Hello."}, piper()}));
+  const std::string from_memory = say({{.text = "Hello."}, model});
+  EXPECT_TRUE(from_memory == say({{.text = "Hello."}, piper()}));
 }
 
 TEST_F(WorkerSpeech, OrdersAtOnceGiveWhatTheyGiveAlone) {
