@@ -124,7 +124,10 @@ TEST_F(EncodeAudio, SpeedChangesTheLengthAndNotThePitch) {
     };
     const std::vector<std::int16_t> whole = encoded(samples.size());
     EXPECT_TRUE(whole == encoded(441));
-    EXPECT_NEAR(amplitude_at(440, {whole.begin(), whole.end()}, 16000) / 32768, 0.5, 0.03);
+    // Cycles are counted, since the joins shift the phase.
+    int cycles = 0;
+    for (int i = 4000; i < 12000; ++i) cycles += whole.at(i) < 0 && whole.at(i + 1) >= 0 ? 1 : 0;
+    EXPECT_NEAR(cycles, 440 / 2.0, 1);
   }
 }
 

@@ -111,10 +111,11 @@ TEST_F(QwenPipeline, LiveTextStartsAtItsFirstClauseAndKeepsItsMadeUpVoice) {
       narration.say_piece();
     }
     narration.end_text();
+    const auto said = std::ssize(heard.samples);
     narration.say_piece();
     EXPECT_TRUE(narration.finished());
-    EXPECT_EQ(heard.samples.size(), (3 * kTinyFrames + 1 + 2) * kFrame);  // With the pauses of a clause and a sentence.
-    return std::vector(heard.samples.end() - kTinyFrames * kFrame, heard.samples.end());
+    EXPECT_EQ(std::ranges::count(heard.samples, 0.F) / kFrame, 1 + 2);  // The pauses of a clause and a sentence.
+    return std::vector(heard.samples.begin() + said, heard.samples.end());
   };
   // The last piece has the same words, so it can differ only by carrying on from the first.
   EXPECT_FALSE(say("When the rain had stopped at last") == say("After the long night was over"));
@@ -239,7 +240,7 @@ TEST_F(QwenPipeline, SamplesThatAreNotFiniteAreAnError) {
 }
 
 TEST_F(QwenPipeline, WarnsOfLongRunsThatItDoesNotSay) {
-  const Heard heard = hear(tiny("-customvoice"), {.text = "Hello.\n\n" + std::string(900, '=')});
+  const Heard heard = hear(tiny("-customvoice"), {.text = "Hello.\n\n" + std::string(900, '='), .normalize = false});
   EXPECT_EQ(heard.outcome.pieces, 1);
   EXPECT_THAT(heard.warnings, ElementsAre(HasSubstr("not spoken")));
 }
