@@ -1,6 +1,6 @@
 find_package(CLI11 REQUIRED CONFIG)
 
-add_executable(kinevox console.cpp doctor.cpp list.cpp main.cpp progress.cpp pull.cpp rm.cpp say.cpp say_io.cpp
+add_executable(kinevox console.cpp doctor.cpp list.cpp local_run.cpp main.cpp progress.cpp pull.cpp rm.cpp say.cpp say_io.cpp
                        say_options.cpp video.cpp video_options.cpp video_report.cpp)
 target_link_libraries(kinevox PRIVATE kinevox_jobs kinevox_text_encoding CLI11::CLI11)
 add_dependencies(kinevox kinevox-worker-torch)

@@ -8,25 +8,14 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/console.h"
+#include "cli/local_run.h"
 #include "hub/wording.h"
-#include "jobs/diagnosis.h"
-#include "jobs/worker.h"
+#include "jobs/capabilities.h"
 
 namespace kinevox {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-MachineFacts gather_facts(const HubSettings& settings) {
-  MachineFacts facts{
-      .memory = measure_memory(), .free_disk_bytes = free_disk_bytes(settings.cache), .models = Hub(settings).list()};
-  try {
-    facts.worker = Worker(worker_program()).survey();
-  } catch (const Error& error) {
-    facts.worker_failure = error.what();
-  }
-  return facts;
-}
 
 std::vector<std::string_view> format_names(const WorkerSurvey& worker) {
   std::vector<std::string_view> names(worker.formats.size());
@@ -109,8 +98,9 @@ void print_diagnosis(const Diagnosis& diagnosis) {
 }
 
 void doctor(bool json) {
-  const HubSettings settings = HubSettings::from_environment();
-  const MachineFacts facts = gather_facts(settings);
+  Runtime runtime = local_runtime();
+  const HubSettings& settings = runtime.models().hub().settings();
+  const MachineFacts facts = gather_facts(runtime);
   const Diagnosis diagnosis = diagnose(facts);
   if (json) {
     print_as_json(settings, facts, diagnosis);

@@ -70,6 +70,10 @@ class Flags {
     name("--engine", "NAME", "The tensor engine [auto]", engine);
   }
 
+  void lease_file(std::optional<std::filesystem::path>& target) const {
+    name("--lease-file", "FILE", "The lock to hold while it runs, on any device [one for each GPU]", target);
+  }
+
  private:
   static std::string field_of(const std::string& flag) {
     std::string field = flag.substr(2);

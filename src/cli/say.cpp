@@ -8,11 +8,11 @@
 
 #include "base/stopwatch.h"
 #include "cli/console.h"
-#include "cli/progress.h"
+#include "cli/local_run.h"
 #include "cli/say_options.h"
 #include "cli/status.h"
 #include "jobs/speech_service.h"
-#include "jobs/worker.h"
+#include "request/checks.h"
 #include "request/reports.h"
 
 namespace kinevox {
@@ -28,27 +28,34 @@ constexpr const char* kExamples = R"(Examples:
   kinevox say "Once upon a time." --instruct "An old storyteller, slow and warm."
   echo "As it is made." | kinevox say -o - | ffplay -nodisp -autoexit -)";
 
-SpeechJobEvents show_speech(StatusLine& status) {
+SpeechEvents show_speech(StatusLine& status) {
   const auto progress = [&](const SpeechProgress& now) {
     status.show(fmt::format("Speaking: {}% of the text, {} so far", static_cast<int>(now.fraction * 100),
                             format_seconds(now.duration)));
   };
-  return {.notice = print_note,
-          .loading = [&](const std::string& model) { status.show("Loading " + model); },
-          .speech = {.progress = progress, .warning = print_warning}};
+  return {.progress = progress, .warning = print_warning};
+}
+
+void preview(const SayOptions& options, const SpeechRequest& request) {
+  if (options.files.output) throw refusal("output", "A preview makes no audio.", "Leave out one of the two options.");
+  Runtime runtime = local_runtime();
+  const SpeechPreview shown = SpeechService(runtime).preview(request);
+  if (options.json) return print_json({{"text", shown.text}, {"pieces", shown.pieces}});
+  for (const std::string& piece : shown.pieces) print_result(piece);
 }
 
 void say(const SayOptions& options) {
   const Stopwatch clock;
   SpeechRequest request = options.request;
   request.text = read_text(options.files);
+  if (options.preview) return preview(options, request);
   SayOutput output(options.files, request.ref_audio);
   request.format = output.format();
 
-  const HubSettings settings = HubSettings::from_environment();
-  const SpeechService service(Hub(settings, show_downloads(settings)), worker_program());
+  Runtime runtime = local_runtime(options.lease_file);
   StatusLine status;
-  const SpeechResult result = service.speak(request, output.destination(), show_speech(status));
+  const SpeechResult result =
+      SpeechService(runtime).speak(request, output.destination(), show_speech(status), local_run(status));
 
   const std::string path = output.commit();
   if (result.truncated) print_warning("The speech is truncated: --max-tokens ended it before the text did.");

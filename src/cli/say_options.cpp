@@ -58,9 +58,11 @@ void add_sampling(CLI::App& say, SpeechRequest& request) {
             [&](const std::string& name) { request.solver = parse_solver(name); });
 }
 
-void add_hardware(CLI::App& say, SpeechRequest& request) {
+void add_hardware(CLI::App& say, SayOptions& options) {
+  SpeechRequest& request = options.request;
   const Flags flags(say, "Hardware");
   flags.device_and_engine(request.device, request.engine);
+  flags.lease_file(options.lease_file);
   flags.add("--quantize", "BITS", "8, 4 or none [8 on a CPU, none on a GPU]",
             [&](const std::string& name) { request.quantize = parse_quantization(name); });
 }
@@ -71,7 +73,7 @@ void add_say_options(CLI::App& say, SayOptions& options) {
   add_input_and_output(say, options);
   add_voice(say, options.request);
   add_sampling(say, options.request);
-  add_hardware(say, options.request);
+  add_hardware(say, options);
 }
 
 }  // namespace kinevox

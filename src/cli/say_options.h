@@ -13,6 +13,7 @@ namespace kinevox {
 struct SayOptions {
   SpeechRequest request{.seed = random_seed()};  // All but its text and format, which come from `files`.
   SayFiles files;
+  std::optional<std::filesystem::path> lease_file;
   bool json = false;
   bool preview = false;
 };

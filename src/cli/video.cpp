@@ -5,11 +5,10 @@
 #include <nlohmann/json.hpp>
 
 #include "base/output_file.h"
-#include "cli/progress.h"
+#include "cli/local_run.h"
 #include "cli/video_options.h"
 #include "cli/video_report.h"
 #include "hub/wording.h"
-#include "jobs/worker.h"
 #include "request/checks.h"
 #include "request/reports.h"
 
@@ -63,14 +62,14 @@ void dry_run(const VideoOptions& options, const VideoService& service) {
   const VideoOutline outline = service.outline(options.request);
   if (options.request.predict_seconds) print_note("The model will choose the length. This is the longest that it may.");
   if (options.json) {
-    nlohmann::ordered_json report = report_of(options.request, options.request.engine, outline.model, outline.planned);
+    nlohmann::ordered_json report = report_of(options.request, outline.route.engine, outline.model, outline.planned);
     report["on_disk"] = outline.on_disk;
     print_json(report);
     return;
   }
   print_result(fmt::format("{}, seed {}, by {}{} on the engine {}.\n{}", describe(outline.planned.format),
                            options.request.seed, outline.model, outline.on_disk ? "" : " (not yet on disk)",
-                           options.request.engine, describe(outline.planned.plan)));
+                           outline.route.engine, describe(outline.planned.plan)));
 }
 
 void make(const VideoOptions& options, const VideoService& service) {
@@ -78,25 +77,30 @@ void make(const VideoOptions& options, const VideoService& service) {
   const fs::path name = options.output.value_or("video.mp4");
   OutputFile file(name, options.output ? OutputFile::IfTaken::replace : OutputFile::IfTaken::add_number);
 
-  VideoStatus status;
-  const VideoResult result = service.make(
-      options.request, file.descriptor(), name.string(),
-      {.planned = [](const VideoOutline& outline) { print_note(describe(outline.planned.plan)); },
-       .video = {.progress = [&](const VideoProgress& now) { status.show(now); }, .warning = print_warning}});
+  StatusLine line;
+  VideoStatus status(line);
+  std::string engine;
+  const auto planned = [&](const VideoOutline& outline) {
+    engine = outline.route.engine;
+    print_note(describe(outline.planned.plan));
+  };
+  const VideoEvents events{.progress = [&](const VideoProgress& now) { status.show(now); }, .warning = print_warning};
+  const VideoResult result =
+      service.make(options.request, file.descriptor(), name.string(), {planned, events}, local_run(line));
   const std::string path = file.commit().string();
   print_note(fmt::format("Made {} in {} ({} on {}, seed {}).", describe(result.format), format_seconds(clock.seconds()),
                          result.model, to_string(result.plan.device), options.request.seed));
   if (!options.json) return print_result(path);
 
   nlohmann::ordered_json report = {{"output", path}};
-  report.update(report_of(options.request, options.request.engine, result, clock.seconds()));
+  report.update(report_of(options.request, engine, result, clock.seconds()));
   print_json(report);
 }
 
 void video(const VideoOptions& options) {
   check_outputs(options);
-  const HubSettings settings = HubSettings::from_environment();
-  const VideoService service(Hub(settings, show_downloads(settings)), worker_program());
+  Runtime runtime = local_runtime(options.lease_file);
+  const VideoService service(runtime);
   options.dry_run ? dry_run(options, service) : make(options, service);
 }
 

@@ -53,9 +53,11 @@ void add_format(CLI::App& video, VideoRequest& request) {
             [&](const std::string& value) { request.fps = parse_fps(value); });
 }
 
-void add_hardware(CLI::App& video, VideoRequest& request) {
+void add_hardware(CLI::App& video, VideoOptions& options) {
+  VideoRequest& request = options.request;
   const Flags flags(video, "Hardware");
   flags.device_and_engine(request.device, request.engine);
+  flags.lease_file(options.lease_file);
   flags.add("--memory-limit", "SIZE", "The most to use on that device, such as 12GiB [what is free]",
             [&](const std::string& value) { request.memory_limit = parse_memory_limit(value); });
 }
@@ -65,7 +67,7 @@ void add_hardware(CLI::App& video, VideoRequest& request) {
 void add_video_options(CLI::App& video, VideoOptions& options) {
   add_input_and_output(video, options);
   add_format(video, options.request);
-  add_hardware(video, options.request);
+  add_hardware(video, options);
 }
 
 }  // namespace kinevox

@@ -14,6 +14,7 @@ struct VideoOptions {
   VideoRequest request{.seed = random_seed()};
   std::optional<std::filesystem::path> output;
   bool dry_run = false;
+  std::optional<std::filesystem::path> lease_file;
   bool json = false;
 };
 

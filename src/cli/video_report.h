@@ -19,10 +19,12 @@ std::string describe(const VideoPlan& plan);
 // The phase, its step, and the time that is left.
 class VideoStatus {
  public:
+  explicit VideoStatus(StatusLine& line) : line_(line) {}
+
   void show(const VideoProgress& progress);
 
  private:
-  StatusLine line_;
+  StatusLine& line_;
   std::optional<VideoPhase> phase_;
   VideoForecast forecast_;
 };

@@ -10,7 +10,8 @@ kinevox_library(worker_handle
   PUBLIC kinevox_request)
 
 kinevox_library(jobs
-  SOURCES diagnosis.cpp fit.cpp machine.cpp speech_memory.cpp speech_service.cpp video_service.cpp
+  SOURCES capabilities.cpp diagnosis.cpp fit.cpp machine.cpp models.cpp router.cpp runtime.cpp speech_choice.cpp
+          speech_memory.cpp speech_service.cpp video_service.cpp worker_pool.cpp
   PUBLIC kinevox_hub kinevox_sharing kinevox_worker_handle
   PRIVATE kinevox_text_encoding)
 

@@ -2,7 +2,6 @@
 // in its cache, and never a path.
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
 #include <map>
 #include <optional>
@@ -33,24 +32,30 @@ class Models {
   const ModelPolicy& policy() const { return policy_; }
 
   // The served ones, then the hub's.
-  std::vector<ListedModel> list() const;
+  std::vector<ListedModel> list() const { return after_served(hub_.list()); }
+
+  // The same, without the hub's video models. Cheap enough for every request.
+  std::vector<ListedModel> list_speech() const { return after_served(hub_.list_speech()); }
 
   // Unless names are trusted, refuses one that is not served, an alias, a Piper voice or a hub id.
   void check_name(const std::string& name) const;
 
-  // Whether using a speech model takes no download.
-  bool is_on_disk(const std::string& name) const;
+  const ListedModel* find_served(const std::string& name) const;
 
-  // These are Hub's, under the policy.
-  ModelKind kind(const std::string& name) const;
+  // A speech model's listed name, kind, state and size, without its weights.
+  ListedModel describe_speech(const std::string& name) const;
+
+  // For requests that name no model. A server can only use one that is on its disk.
+  std::string default_video() const;
+
+  // These are Hub's, under the policy. speech() is for a model that describe_speech() has accepted.
   SpeechModel speech(const std::string& name) const;
   VideoModel find_video(const std::string& name, bool text_encoder) const;
   VideoModel video(const std::string& name, bool text_encoder) const;
 
  private:
-  const ListedModel* find_served(const std::string& name) const;
+  std::vector<ListedModel> after_served(std::vector<ListedModel> listed) const;
   const ListedModel* find_served(const std::string& name, bool video) const;
-  void check_speech(const std::string& name) const;
 
   Hub hub_;
   ModelPolicy policy_;
@@ -59,8 +64,5 @@ class Models {
 
 // The name under which list() shows the model that has this alias or hub id.
 std::string listed_name(const std::string& name);
-
-// Of a file, or of all the files under a folder.
-std::int64_t size_on_disk(const std::filesystem::path& path);
 
 }  // namespace kinevox

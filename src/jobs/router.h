@@ -54,4 +54,7 @@ struct Route {
 
 Route choose_route(const Workload& workload, std::span<const InstalledEngine> engines);
 
+// For speech that turned out not to fit the GPU of `route`.
+Route fall_back_to_host(const Route& route);
+
 }  // namespace kinevox

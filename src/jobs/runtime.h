@@ -19,6 +19,9 @@ struct RuntimeSettings {
   std::optional<std::filesystem::path> lease_file;  // For every device, a CPU too.
   double idle_seconds = 300;                        // Until an unused worker is ended.
   WorkerTimeouts timeouts;
+
+  // For a command line. Its worker ends with the request, and video is planned for the memory that is free now.
+  bool single_job = false;
 };
 
 // Thread-safe. It starts no worker until one is needed, and its destructor ends them all.
@@ -30,11 +33,17 @@ class Runtime {
   WorkerPool& workers() { return workers_; }
   Leases& leases() { return leases_; }
 
+  bool is_single_job() const { return single_job_; }
+
   // The first call starts a worker, and takes about a second. It throws if none starts.
   WorkerSurvey survey() { return survey(/*whole=*/true); }
 
-  // For the machine as it is now. `workload.loaded_on` is filled in here.
-  Route route(Workload workload);
+  // For the machine as it is now.
+  Route route(const SpeechRequest& request, const ListedModel& model);
+  Route route(const VideoRequest& request, const std::string& model, bool on_disk);
+
+  // What the model will take there.
+  static std::int64_t speech_bytes(const SpeechRequest& request, const ListedModel& model, Device device);
 
   bool is_leased(Device device) const { return device != kHost || every_device_leased_; }
 
@@ -44,10 +53,12 @@ class Runtime {
   std::int64_t total_bytes(Device device);
 
  private:
+  Route route(Workload workload);
   WorkerSurvey survey(bool whole);
   WorkerSurvey::Gpu gpu(Device device);
 
   Models models_;
+  bool single_job_;
   bool every_device_leased_;
   std::int64_t host_bytes_;
   Leases leases_;

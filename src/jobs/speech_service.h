@@ -1,39 +1,50 @@
 // The one way from a request for speech to its result, for every front end.
 #pragma once
 
-#include <filesystem>
-#include <functional>
+#include <optional>
+#include <stop_token>
 #include <string>
-#include <utility>
 
-#include "hub/hub.h"
+#include "jobs/run.h"
+#include "jobs/runtime.h"
 #include "request/speech.h"
 
 namespace kinevox {
 
 struct SpeechOutput {
-  int descriptor = -1;  // It stays the caller's. Anything but a regular file gets the audio as it is made.
-  std::string name;     // For errors.
+  int descriptor = -1;   // It stays the caller's. Anything but a regular file gets the audio as it is made.
+  std::string name;      // For errors.
+  bool may_kill = true;  // A worker that is slow to stop. False for a stream, whose listeners leave all the time.
 };
 
-struct SpeechJobEvents {
-  std::function<void(const std::string&)> notice = [](const std::string&) {};   // On the choice of a model.
-  std::function<void(const std::string&)> loading = [](const std::string&) {};  // With the model's name.
-  SpeechEvents speech;  // The first progress, of nothing, marks the end of loading.
+struct SpeechOutline {
+  std::string model;
+  std::string note;  // On the choice of the model. May be empty.
+  Route route;
 };
 
+// Thread-safe.
 class SpeechService {
  public:
-  SpeechService(Hub hub, std::filesystem::path worker_program)
-      : hub_(std::move(hub)), worker_program_(std::move(worker_program)) {}
+  explicit SpeechService(Runtime& runtime) : runtime_(runtime) {}
 
-  // Validates the request, chooses and fetches its model, and runs it in a worker, which is gone when this returns.
-  // What can be refused without the model's weights is refused before they are downloaded.
-  SpeechResult speak(const SpeechRequest& request, const SpeechOutput& output, const SpeechJobEvents& events) const;
+  // The model's name, or a refusal of what takes no worker to refuse.
+  std::string choose(const SpeechRequest& request) const;
+
+  // What speak() would do now. It also refuses all that speak() would refuse before its first byte.
+  SpeechOutline outline(const SpeechRequest& request, const std::stop_token& stop = {}) const;
+
+  // What can be refused without the model's weights is refused before they are downloaded or waited for. With a `feed`,
+  // its text follows the request's, which may then be empty.
+  SpeechResult speak(const SpeechRequest& request, const SpeechOutput& output, const SpeechEvents& events,
+                     const Run& run, TextFeed* feed = nullptr) const;
+
+  void warm_up(const std::string& model, std::optional<Device> device, const Run& run) const;
+
+  SpeechPreview preview(const SpeechRequest& request) const;
 
  private:
-  Hub hub_;
-  std::filesystem::path worker_program_;
+  Runtime& runtime_;
 };
 
 }  // namespace kinevox

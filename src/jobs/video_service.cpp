@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "jobs/worker.h"
+#include "base/memory.h"
 #include "request/checks.h"
 
 namespace kinevox {
@@ -25,28 +25,72 @@ void check(const VideoRequest& request) {
   }
 }
 
-std::string model_name(const VideoRequest& request) { return request.model.value_or(std::string(kDefaultVideoModel)); }
+std::string model_name(const VideoRequest& request, const Models& models) {
+  return request.model ? *request.model : models.default_video();
+}
 
-VideoOutline outline_of(const VideoRequest& request, const Hub& hub, Worker& worker) {
-  const VideoModel model = hub.find_video(model_name(request), /*text_encoder=*/!request.embeddings);
-  return {.model = model.name, .on_disk = !model.transformer.empty(), .planned = worker.plan({request, model})};
+std::int64_t overhead_bytes(Device device) { return device == kHost ? 0 : kCudaContextBytes; }
+
+// The next holder of a lease on the host's memory needs that memory, and only an exit surely gives it back.
+bool stays_warm(const Runtime& runtime, Device device) {
+  return !runtime.is_single_job() && !(device == kHost && runtime.is_leased(device));
+}
+
+// A job that will wait for its device is planned for all of it, since what is in use now will have been let go.
+PlannedVideo plan(Runtime& runtime, PlanVideoOrder order, const std::stop_token& stop) {
+  const Device device = order.request.device.value();
+  const WorkerPool::Loan clerk = runtime.workers().clerk();
+  const OrderControl control{.stop = stop, .may_kill = false};
+  if (runtime.is_single_job()) {
+    try {
+      return clerk->plan(order, control);
+    } catch (const Error&) {
+      if (!runtime.is_leased(device)) throw;
+    }
+  }
+  order.capacity = runtime.total_bytes(device) - overhead_bytes(device);
+  return clerk->plan(order, control);
 }
 
 }  // namespace
 
-VideoOutline VideoService::outline(const VideoRequest& request) const {
+VideoOutline VideoService::outline(const VideoRequest& request, const std::stop_token& stop) const {
   check(request);
-  Worker worker(worker_program_);
-  return outline_of(request, hub_, worker);
+  const Models& models = runtime_.models();
+  const VideoModel model = models.find_video(model_name(request, models), /*text_encoder=*/!request.embeddings);
+  const bool on_disk = !model.transformer.empty();
+  const Route route = runtime_.route(request, model.name, on_disk);
+  PlanVideoOrder order{.request = request, .model = model, .keep_warm = stays_warm(runtime_, route.device)};
+  order.request.device = route.device;
+  return {.model = model.name, .on_disk = on_disk, .planned = plan(runtime_, order, stop), .route = route};
 }
 
 VideoResult VideoService::make(const VideoRequest& request, int output, const std::string& output_name,
-                               const VideoJobEvents& events) const {
-  check(request);
-  Worker worker(worker_program_);
-  events.planned(outline_of(request, hub_, worker));
-  const VideoModel model = hub_.get_video(model_name(request), /*text_encoder=*/!request.embeddings);
-  return worker.make_video({request, model, output_name}, output, events.video);
+                               const VideoJobEvents& events, const Run& run) const {
+  const VideoOutline outlined = outline(request, run.stop);
+  const Device device = outlined.route.device;
+  run.events.routed(outlined.route);
+  if (outlined.route.fallback) events.video.warning(outlined.route.reason);
+  events.planned(outlined);
+
+  const Models& models = runtime_.models();
+  VideoOrder order{request, models.video(model_name(request, models), /*text_encoder=*/!request.embeddings),
+                   output_name, stays_warm(runtime_, device)};
+  order.request.device = device;
+  const LeaseHold hold = runtime_.lease(
+      outlined.route, {.workload = request.images.empty() ? "fast_t2v" : "fast_i2v", .joins = false}, run);
+  const WorkerPool::Loan worker = runtime_.workers().borrow({.model = listed_name(outlined.model), .device = device},
+                                                            outlined.planned.plan.peak_bytes + overhead_bytes(device),
+                                                            runtime_.total_bytes(device));
+  if (!order.keep_warm) worker.retire();
+  if (!worker.is_warm()) run.events.loading(outlined.model);
+
+  const auto progress = [&](const VideoProgress& now) {
+    if (now.phase >= VideoPhase::first_stage) worker.mark_warm();
+    events.video.progress(now);
+  };
+  return worker->make_video(order, output, {.progress = progress, .warning = events.video.warning},
+                            {.stop = run.stop, .memory = run.events.memory});
 }
 
 }  // namespace kinevox

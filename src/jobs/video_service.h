@@ -1,12 +1,12 @@
 // The one way from a request for video to its result, for every front end.
 #pragma once
 
-#include <filesystem>
 #include <functional>
+#include <stop_token>
 #include <string>
-#include <utility>
 
-#include "hub/hub.h"
+#include "jobs/run.h"
+#include "jobs/runtime.h"
 #include "request/video.h"
 
 namespace kinevox {
@@ -15,29 +15,28 @@ struct VideoOutline {
   std::string model;
   bool on_disk = false;
   PlannedVideo planned;
+  Route route;
 };
 
 struct VideoJobEvents {
-  std::function<void(const VideoOutline&)> planned = [](const VideoOutline&) {};  // Before any download.
+  std::function<void(const VideoOutline&)> planned = [](const VideoOutline&) {};  // Before any download or wait.
   VideoEvents video;
 };
 
+// Thread-safe.
 class VideoService {
  public:
-  VideoService(Hub hub, std::filesystem::path worker_program)
-      : hub_(std::move(hub)), worker_program_(std::move(worker_program)) {}
+  explicit VideoService(Runtime& runtime) : runtime_(runtime) {}
 
-  // What make() would do, or its refusal. It needs no weights and uses no network.
-  VideoOutline outline(const VideoRequest& request) const;
+  // What make() would do, or its refusal. It needs no weights, no network and no lease.
+  VideoOutline outline(const VideoRequest& request, const std::stop_token& stop = {}) const;
 
-  // Plans the request, fetches its model, and runs it in a worker, which is gone when this returns. `output` stays the
-  // caller's, and errors call it `output_name`.
+  // `output` stays the caller's, and errors call it `output_name`.
   VideoResult make(const VideoRequest& request, int output, const std::string& output_name,
-                   const VideoJobEvents& events) const;
+                   const VideoJobEvents& events, const Run& run) const;
 
  private:
-  Hub hub_;
-  std::filesystem::path worker_program_;
+  Runtime& runtime_;
 };
 
 }  // namespace kinevox

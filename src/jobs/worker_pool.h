@@ -63,9 +63,10 @@ class WorkerPool {
   // first, until that much is free or none is left.
   Loan borrow(const WorkerRole& role, std::int64_t bytes, std::int64_t total_bytes);
 
-  // What workers hold or are about to, on a device: all of them, or those that have a request.
-  std::int64_t held_bytes(Device device, bool busy_only) const;
+  // What the workers that have a request hold on a device, or are about to.
+  std::int64_t held_bytes(Device device) const;
 
+  bool is_warm(const std::string& model) const;
   std::vector<WorkerStatus> status() const;
 
   // Ends a model's idle workers now, and its busy ones after their requests. Gives how many it had.

@@ -52,8 +52,7 @@ struct CheckOrder {
 // The answer is a SpeechPreview.
 struct PreviewOrder {
   SpeechRequest request;
-  SpeechModel::Family family = SpeechModel::Family::piper;
-  std::string model_language;  // That of the voice, if it has one of its own.
+  SpeechModel model;  // With no path if it is not on disk. Then the language is only the request's.
 };
 
 // Resolve the format and plan the memory. `model` may have no paths yet. The answer is a PlannedVideo.
@@ -63,6 +62,7 @@ struct PlanVideoOrder {
   // Plan for this much of the device's memory and all of the host's, opening no device. Without it, what is free is
   // measured, which waits for the order that is computing.
   std::optional<std::int64_t> capacity;
+  bool keep_warm = false;  // As in VideoOrder.
 };
 
 // Make the clip into the file that comes with this message. The answer is a VideoResult.
@@ -70,6 +70,7 @@ struct VideoOrder {
   VideoRequest request;
   VideoModel model;
   std::string output_name;  // For errors.
+  bool keep_warm = false;   // The transformer stays loaded for the next order, if there is room for that.
 };
 
 // The answer is a WorkerSurvey.

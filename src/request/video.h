@@ -108,6 +108,7 @@ struct VideoPlan {
   std::int64_t available_bytes = 0;  // On the device, within the limit.
   std::int64_t peak_bytes = 0;       // On the device.
   std::int64_t pinned_bytes = 0;     // On the host.
+  std::int64_t kept_bytes = 0;       // Of the transformer, if it stays on the device for the next clip.
 
   bool operator==(const VideoPlan&) const = default;
 };

@@ -101,7 +101,11 @@ VideoPlan best_plan(const VideoFormat& format, int images, const VideoCosts& cos
   }
   plan.resident_blocks = std::max(0, fitting - slots);
   const double denoising = turns.denoising() + (plan.resident_blocks + slots) * turns.block();
-  plan.peak_bytes = std::llround(turns.floor() + std::max(denoising, turns.others(plan.tile_size)));
+  const double transformer = 2.0 * costs.around_blocks + costs.blocks * turns.block();
+  if (memory.keep_warm && fitting == costs.blocks && transformer + turns.others(plan.tile_size) <= room) {
+    plan.kept_bytes = std::llround(transformer);
+  }
+  plan.peak_bytes = std::llround(turns.floor() + std::max(denoising, plan.kept_bytes + turns.others(plan.tile_size)));
   return plan;
 }
 

@@ -30,6 +30,7 @@ struct VideoMemory {
   std::int64_t free_bytes = 0;        // On the device.
   std::int64_t free_host_bytes = 0;   // For pinning, if the device is a GPU.
   std::optional<std::int64_t> limit;  // The user's.
+  bool keep_warm = false;             // Keep the transformer through every turn, if all of it then fits.
 };
 
 // `images` is how many the clip is conditioned on. What cannot fit is an invalid_request that names a size that would.

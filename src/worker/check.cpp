@@ -43,9 +43,12 @@ Accepted check(const CheckOrder& order) {
 
 SpeechPreview preview(const PreviewOrder& order) {
   const SpeechRequest& request = order.request;
-  const Reading reading = reading_of(order.family);
-  const std::optional<SpokenStyle> style = style_of(
-      request, reading, order.model_language.empty() ? request.language.value_or("auto") : order.model_language);
+  const Reading reading = reading_of(order.model.family);
+  std::string language = request.language.value_or("auto");
+  if (!order.model.path.empty()) {
+    language = open_speech_pipeline(order.model, kHost, request.quantize)->narrator(request, {})->traits().language;
+  }
+  const std::optional<SpokenStyle> style = style_of(request, reading, language);
   SpeechPreview preview{.text = style ? to_spoken(request.text, *style) : request.text};
   for (Passage& piece : cut_into_pieces(preview.text, reading)) preview.pieces.push_back(std::move(piece.text));
   return preview;

@@ -34,7 +34,7 @@ def test_the_command_loads_no_heavy_library(kinevox):
     ("arguments", "words"),
     [
         (["speak", "Hi."], "no verb called 'speak'"),
-        (["say", "Hi.", "--speed", "2"], "no option --speed"),
+        (["say", "Hi.", "--pitch", "2"], "no option --pitch"),
         (["say", "Hello", "there"], "quotes"),
         (["say", "Hi.", "--seed"], "--seed needs a value"),
         (["say", "-hello"], "starts with a dash"),
@@ -53,7 +53,7 @@ def test_a_mistake_is_exit_2_with_nothing_on_stdout(kinevox, arguments, words):
 
 
 def test_a_usage_error_is_json_too(kinevox):
-    error = kinevox.refusal("Hi.", "--speed", "2")
+    error = kinevox.refusal("Hi.", "--pitch", "2")
     assert (error["code"], error["field"]) == ("invalid_request", None)
 
 

@@ -105,6 +105,19 @@ TEST(VideoPlan, KeepsAsManyBlocksResidentAsFit) {
   EXPECT_FALSE(plan_on_gpu(k540p, 12, 4).pinned);
 }
 
+TEST(VideoPlan, KeepsTheTransformerOnlyIfEveryTurnFitsBesideIt) {
+  const auto warm_plan = [](const VideoFormat& format, std::int64_t free) {
+    return plan_video(format, 0, {}, {.device = kGpu, .free_bytes = free * kGiB, .keep_warm = true});
+  };
+  const VideoFormat full_hd{1920, 1088, 121, {24, 1}};
+  const VideoPlan roomy = warm_plan(full_hd, 79);
+  EXPECT_GT(roomy.kept_bytes, 35 * kGiB);
+  EXPECT_LE(roomy.peak_bytes, roomy.available_bytes);
+  const VideoPlan tight = warm_plan(full_hd, 42);
+  EXPECT_EQ(tight.resident_blocks, tight.blocks);
+  EXPECT_EQ(tight.kept_bytes, 0);
+}
+
 TEST(VideoPlan, TilesOnlyWhenWholeFramesDoNotFit) {
   const VideoFormat large{3840, 2176, 9, {24, 1}};
   EXPECT_EQ(plan_on_gpu(large, 12, 64).tile_size, 0);

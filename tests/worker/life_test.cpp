@@ -43,6 +43,21 @@ TEST_F(WorkerVideo, IsCancelledBetweenStepsAndTheNextClipIsAsEver) {
   EXPECT_TRUE(read_file(folder.path() / "first") == read_file(folder.path() / "second"));
 }
 
+TEST_F(WorkerVideo, AWarmTransformerIsLoadedOnceAndMakesTheSameClip) {
+  const auto loads = [&](const char* name, bool keep_warm) {
+    VideoOrder order = clip(9);
+    order.keep_warm = keep_warm;
+    bool loaded = false;
+    const auto progress = [&](const VideoProgress& now) { loaded |= now.phase == VideoPhase::loading; };
+    worker.make_video(order, create(name).get(), {.progress = progress});
+    return loaded;
+  };
+  EXPECT_TRUE(loads("first", /*keep_warm=*/true));
+  EXPECT_FALSE(loads("warm", /*keep_warm=*/true));
+  EXPECT_TRUE(loads("cold", /*keep_warm=*/false));
+  EXPECT_TRUE(read_file(folder.path() / "warm") == read_file(folder.path() / "cold"));
+}
+
 TEST(WorkerLife, OutlivesTheThreadThatStartedIt) {
   const std::unique_ptr<Worker> worker = std::async(std::launch::async, [] {
                                            auto started = std::make_unique<Worker>(KINEVOX_WORKER, kPatient);

@@ -23,12 +23,6 @@
 namespace kinevox::ltx {
 namespace {
 
-Device open_chosen_device(const VideoRequest& request) {
-  const Device device = request.device ? *request.device : best_device();
-  open_device(device);
-  return device;
-}
-
 std::vector<Picture> read_photos(const VideoRequest& request) {
   std::vector<Picture> photos;
   photos.reserve(request.images.size());
@@ -36,8 +30,13 @@ std::vector<Picture> read_photos(const VideoRequest& request) {
   return photos;
 }
 
-VideoMemory free_memory(Device device) {
-  return {.device = device, .free_bytes = available_memory(device), .free_host_bytes = available_memory(kHost)};
+// `kept_bytes` are held already, and count as free since the plan counts them as taken.
+VideoMemory free_memory(Device device, bool keep_warm, std::int64_t kept_bytes = 0) {
+  open_device(device);
+  return {.device = device,
+          .free_bytes = available_memory(device) + kept_bytes,
+          .free_host_bytes = available_memory(kHost),
+          .keep_warm = keep_warm};
 }
 
 PlannedVideo plan(const VideoRequest& request, const std::vector<Picture>& photos, VideoCosts costs, VideoMemory memory,
@@ -117,7 +116,7 @@ VideoPhase phase_of(ClipPhase phase) {
 
 // Makes the clip and encodes it, and adds what happened to `result`.
 void render(const PartFiles& files, const ClipJob& job, ClipEncoder& encoder, const VideoEvents& events,
-            VideoResult& result) {
+            WarmTransformer& warm, VideoResult& result) {
   const Stopwatch clock;
   std::optional<double> loaded_at, denoised_at;
   const auto progress = [&](ClipPhase phase, double done, int total) {
@@ -129,10 +128,17 @@ void render(const PartFiles& files, const ClipJob& job, ClipEncoder& encoder, co
     result.sound = false;
     events.warning(fmt::format("The clip is silent, because its sound failed. {}", error.what()));
   };
-  const Parts parts = load_in_turn(files, {.resident = result.plan.resident_blocks, .pinned = result.plan.pinned},
-                                   [&](int done, int total) {
-                                     events.progress({VideoPhase::loading, static_cast<double>(done), total});
-                                   });
+  Parts parts = load_in_turn(files, {.resident = result.plan.resident_blocks, .pinned = result.plan.pinned},
+                             [&](int done, int total) {
+                               events.progress({VideoPhase::loading, static_cast<double>(done), total});
+                             });
+  if (result.plan.kept_bytes > 0) {
+    parts.transformer = [&, load = parts.transformer] {
+      if (!warm.network) warm.network = load();
+      warm.bytes = result.plan.kept_bytes;
+      return warm.network;
+    };
+  }
   make_clip(parts, job,
             {.progress = progress,
              .sound = [&](const Tensor& samples) { encoder.set_sound(to_floats(samples)); },
@@ -146,31 +152,36 @@ void render(const PartFiles& files, const ClipJob& job, ClipEncoder& encoder, co
 
 }  // namespace
 
-PlannedVideo plan_request(const VideoRequest& request, const VideoModel& model, std::optional<std::int64_t> capacity) {
+PlannedVideo plan_request(const PlanVideoOrder& order) {
+  const auto& [request, model, capacity, keep_warm] = order;
+  const Device device = request.device.value_or(kHost);
   check_duration_head(request, model);
   check_prompt(request, model);
   const std::vector<Picture> photos = read_photos(request);
   const VideoCosts costs = model.transformer.empty() ? VideoCosts() : measure_costs(open_part_files(model, kHost));
-  if (!capacity) return plan(request, photos, costs, free_memory(open_chosen_device(request)));
+  if (!capacity) return plan(request, photos, costs, free_memory(device, keep_warm));
   return plan(request, photos, costs,
-              {.device = request.device.value_or(kHost),
+              {.device = device,
                .free_bytes = *capacity,
-               .free_host_bytes = measure_memory().total_bytes});
+               .free_host_bytes = measure_memory().total_bytes,
+               .keep_warm = keep_warm});
 }
 
-VideoResult make_video(const VideoRequest& request, const VideoModel& model, int output, const std::string& output_name,
-                       const VideoEvents& events) {
+VideoResult make_video(const VideoOrder& order, int output, const VideoEvents& events, WarmTransformer& warm) {
+  const auto& [request, model, output_name, keep_warm] = order;
   const Stopwatch clock;
   check_duration_head(request, model);
   std::optional<OutputFile> saved;
   if (request.save_embeddings) saved.emplace(*request.save_embeddings);
   std::vector<Picture> photos = read_photos(request);
-  const Device device = open_chosen_device(request);
+  const Device device = request.device.value_or(kHost);
+  open_device(device);
+  const auto cool = [&] { warm = {.file = order.model.transformer, .device = device}; };
+  if (warm.file != model.transformer || warm.device != device) cool();
   const PartFiles files = open_part_files(model, device);
   const VideoCosts costs = measure_costs(files);
-  PlannedVideo planned = plan(request, photos, costs, free_memory(device));
-  if (!request.device && device == kHost && survey_gpus().driver_found)
-    events.warning("Running on the CPU. " + survey_gpus().obstacle);
+  PlannedVideo planned = plan(request, photos, costs, free_memory(device, keep_warm, warm.bytes));
+  if (planned.plan.kept_bytes == 0) cool();
   if (device != kHost) limit_memory(device, planned.plan.available_bytes);
 
   const auto [embeddings, encoded] = embed_prompt(request, model, files.transformer, events);
@@ -179,8 +190,9 @@ VideoResult make_video(const VideoRequest& request, const VideoModel& model, int
     saved->commit();
   }
   if (request.predict_seconds) {
-    planned = plan(request, photos, costs, free_memory(device),
+    planned = plan(request, photos, costs, free_memory(device, keep_warm, warm.bytes),
                    predict_seconds(open_weights(model.duration_head, device), embeddings.text));
+    if (planned.plan.kept_bytes == 0) cool();
   }
 
   const VideoFormat& format = planned.format;
@@ -196,7 +208,7 @@ VideoResult make_video(const VideoRequest& request, const VideoModel& model, int
                      .plan = planned.plan,
                      .prompt_encoded = encoded,
                      .timings = {.prompt = clock.seconds()}};
-  render(files, job, encoder, events, result);
+  render(files, job, encoder, events, warm, result);
   result.peak_memory_bytes = peak_memory(device);
   return result;
 }

@@ -1,0 +1,20 @@
+// The model that serves a request for speech.
+#pragma once
+
+#include <string>
+
+#include "jobs/models.h"
+#include "request/speech.h"
+
+namespace kinevox {
+
+struct SpeechChoice {
+  ListedModel model;
+  std::string note;  // One line for the user. May be empty.
+};
+
+// The one that the request names; or else the policy's default if it suits; or else choose_model()'s. Refuses an option
+// that the model cannot honour.
+SpeechChoice choose_speech(const Models& models, const SpeechRequest& request);
+
+}  // namespace kinevox

@@ -1,0 +1,193 @@
+#include "jobs/worker_pool.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/memory.h"
+#include "base/stopwatch.h"
+
+namespace kinevox {
+namespace {
+
+constexpr double kClerkIdleSeconds = 30;
+constexpr auto kSweepInterval = std::chrono::milliseconds(250);
+
+}  // namespace
+
+struct WorkerPool::Entry {
+  Entry(const std::filesystem::path& program, WorkerTimeouts timeouts) : worker(program, timeouts) {}
+
+  bool is_clerk() const { return role.model.empty(); }
+  bool takes_requests() const { return !retired && worker.alive(); }
+
+  // A request may yet grow to its estimate.
+  std::int64_t bytes() const {
+    const WorkerMemory memory = worker.memory();
+    const std::int64_t measured =
+        role.device == kHost ? memory.resident_bytes : memory.active_bytes + memory.cache_bytes + kCudaContextBytes;
+    return loans > 0 ? std::max(measured, estimate) : measured;
+  }
+
+  Worker worker;
+  WorkerRole role;
+  std::int64_t estimate = 0;
+  int loans = 0;
+  bool warm = false;
+  bool retired = false;
+  Stopwatch idle;
+};
+
+std::string_view to_string(WorkerState state) {
+  return state == WorkerState::cold ? "cold" : state == WorkerState::warming ? "warming" : "warm";
+}
+
+Worker* WorkerPool::Loan::operator->() const { return &entry_->worker; }
+
+bool WorkerPool::Loan::is_warm() const {
+  const std::scoped_lock lock(pool_.mutex_);
+  return entry_->warm;
+}
+
+void WorkerPool::Loan::mark_warm() const {
+  const std::scoped_lock lock(pool_.mutex_);
+  entry_->warm = true;
+}
+
+void WorkerPool::Loan::retire() const {
+  const std::scoped_lock lock(pool_.mutex_);
+  entry_->retired = true;
+}
+
+WorkerPool::WorkerPool(std::filesystem::path program, WorkerTimeouts timeouts, double idle_seconds)
+    : program_(std::move(program)),
+      timeouts_(timeouts),
+      idle_seconds_(idle_seconds),
+      sweeper_([this](const std::stop_token& stop) { sweep(stop); }) {}
+
+WorkerPool::Loan WorkerPool::clerk() { return {*this, lend({}, 0)}; }
+
+WorkerPool::Loan WorkerPool::borrow(const WorkerRole& role, std::int64_t bytes, std::int64_t total_bytes) {
+  const std::shared_ptr<Entry> entry = lend(role, bytes);
+  while (evict_one(*entry, total_bytes)) {
+  }
+  return {*this, entry};
+}
+
+std::shared_ptr<WorkerPool::Entry> WorkerPool::lend(const WorkerRole& role, std::int64_t bytes) {
+  const std::scoped_lock lock(mutex_);
+  auto found = std::ranges::find_if(entries_, [&](const auto& e) { return e->role == role && e->takes_requests(); });
+  if (found == entries_.end()) {
+    found = std::ranges::find_if(entries_,
+                                 [](const auto& e) { return e->is_clerk() && e->loans == 0 && e->takes_requests(); });
+  }
+  const std::shared_ptr<Entry> entry =
+      found != entries_.end() ? *found : entries_.emplace_back(std::make_shared<Entry>(program_, timeouts_));
+  entry->role = role;
+  entry->estimate = bytes;
+  ++entry->loans;
+  changed_.notify_all();
+  return entry;
+}
+
+bool WorkerPool::evict_one(const Entry& newcomer, std::int64_t total_bytes) {
+  std::shared_ptr<Entry> victim;
+  {
+    const std::scoped_lock lock(mutex_);
+    const Device device = newcomer.role.device;
+    std::int64_t held = 0;
+    for (const auto& entry : entries_) {
+      if (entry->role.device != device) continue;
+      held += entry->bytes();
+      if (entry->loans == 0 && (!victim || entry->idle.seconds() > victim->idle.seconds())) victim = entry;
+    }
+    if (!victim) return false;
+    // Other programs use the host's memory too.
+    const std::int64_t growth = device == kHost ? newcomer.estimate - newcomer.worker.memory().resident_bytes : 0;
+    if (held <= total_bytes && (growth <= 0 || growth <= measure_memory().available_bytes)) return false;
+    std::erase(entries_, victim);
+  }
+  victim->worker.kill();
+  return true;
+}
+
+void WorkerPool::take_back(const std::shared_ptr<Entry>& entry) {
+  {
+    const std::scoped_lock lock(mutex_);
+    entry->idle = {};
+    const bool kept = entry->is_clerk() || (entry->warm && idle_seconds_ > 0);
+    if (--entry->loans > 0 || (kept && entry->takes_requests())) return;
+    std::erase(entries_, entry);
+  }
+  entry->worker.kill();
+}
+
+std::int64_t WorkerPool::held_bytes(Device device) const {
+  const std::scoped_lock lock(mutex_);
+  std::int64_t bytes = 0;
+  for (const auto& entry : entries_) {
+    if (entry->role.device == device && entry->loans > 0) bytes += entry->bytes();
+  }
+  return bytes;
+}
+
+bool WorkerPool::is_warm(const std::string& model) const {
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::any_of(entries_, [&](const auto& e) { return e->role.model == model && e->warm; });
+}
+
+std::vector<WorkerStatus> WorkerPool::status() const {
+  const std::scoped_lock lock(mutex_);
+  std::vector<WorkerStatus> workers;
+  for (const auto& entry : entries_) {
+    if (!entry->worker.alive()) continue;
+    workers.push_back({.model = entry->role.model,
+                       .engine = "torch",
+                       .device = entry->role.device,
+                       .quantize = entry->role.quantize,
+                       .state = entry->is_clerk() ? WorkerState::cold
+                                : entry->warm     ? WorkerState::warm
+                                                  : WorkerState::warming,
+                       .pid = entry->worker.pid(),
+                       .requests = entry->loans,
+                       .idle_seconds = entry->loans > 0 ? 0 : entry->idle.seconds(),
+                       .memory = entry->worker.memory()});
+  }
+  return workers;
+}
+
+int WorkerPool::unload(const std::string& model) {
+  int count = 0;
+  std::unique_lock lock(mutex_);
+  for (const auto& entry : entries_) {
+    if (entry->role.model != model) continue;
+    entry->retired = true;
+    ++count;
+  }
+  const Entries finished = remove_finished();
+  lock.unlock();
+  for (const auto& entry : finished) entry->worker.kill();
+  return count;
+}
+
+WorkerPool::Entries WorkerPool::remove_finished() {
+  const auto first = std::stable_partition(entries_.begin(), entries_.end(), [&](const auto& entry) {
+    const double limit = entry->is_clerk() ? kClerkIdleSeconds : idle_seconds_;
+    return entry->loans > 0 || (entry->takes_requests() && entry->idle.seconds() < limit);
+  });
+  Entries finished(first, entries_.end());
+  entries_.erase(first, entries_.end());
+  return finished;
+}
+
+void WorkerPool::sweep(const std::stop_token& stop) {
+  while (!stop.stop_requested()) {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, stop, [&] { return !entries_.empty(); });
+    changed_.wait_for(lock, stop, kSweepInterval, [] { return false; });
+    const Entries finished = remove_finished();
+    lock.unlock();
+    for (const auto& entry : finished) entry->worker.kill();
+  }
+}
+
+}  // namespace kinevox

@@ -1,0 +1,129 @@
+#include "jobs/worker_pool.h"
+
+#include <gmock/gmock.h>
+
+#include <csignal>
+
+#include "jobs/wait_until.h"
+#include "support/scratch.h"
+
+namespace kinevox {
+namespace {
+
+using testing::ElementsAre;
+using testing::IsEmpty;
+using testing::UnorderedElementsAre;
+
+constexpr Device kGpu{Device::Kind::cuda, 0};
+constexpr std::int64_t kGiB = 1 << 30;
+
+bool is_gone(int pid) { return ::kill(pid, 0) != 0; }
+
+// Its workers do nothing, so an idle one on a GPU holds just CUDA's context.
+class Pool {
+ public:
+  explicit Pool(double idle_seconds = 600) : pool_(program(), {.silence = 600}, idle_seconds) {}
+
+  WorkerPool* operator->() { return &pool_; }
+
+  // Gives the worker's pid.
+  int use(const std::string& model, std::int64_t bytes = kGiB, std::int64_t total = 100 * kGiB) {
+    const WorkerPool::Loan loan = pool_.borrow({model, kGpu}, bytes, total);
+    loan.mark_warm();
+    return loan->pid();
+  }
+
+  std::vector<std::string> models() const {
+    std::vector<std::string> names;
+    for (const WorkerStatus& worker : pool_.status()) names.push_back(worker.model);
+    return names;
+  }
+
+ private:
+  std::filesystem::path program() const {
+    const auto path = folder_.write("worker", "#!/bin/sh\nexec sleep 600\n");
+    std::filesystem::permissions(path, std::filesystem::perms::owner_all);
+    return path;
+  }
+
+  ScratchFolder folder_;
+  WorkerPool pool_;
+};
+
+TEST(WorkerPool, TheClerkBecomesAWorkerThatWarmsAndIsShared) {
+  Pool pool;
+  EXPECT_THAT(pool.models(), IsEmpty());
+  const int pid = pool->clerk()->pid();
+  EXPECT_EQ(pool->status().at(0).state, WorkerState::cold);
+  {
+    const auto first = pool->borrow({"a", kGpu}, 2 * kGiB, 8 * kGiB);
+    const auto second = pool->borrow({"a", kGpu}, 2 * kGiB, 8 * kGiB);
+    EXPECT_EQ(second->pid(), pid);
+    EXPECT_EQ(pool->status().at(0).state, WorkerState::warming);
+    EXPECT_EQ(pool->status().at(0).requests, 2);
+    EXPECT_EQ(pool->held_bytes(kGpu), 2 * kGiB);
+    first.mark_warm();
+  }
+  EXPECT_EQ(pool->status().at(0).state, WorkerState::warm);
+  EXPECT_EQ(pool->held_bytes(kGpu), 0);
+  EXPECT_EQ(pool.use("a"), pid);
+  EXPECT_NE(pool.use("b"), pid);
+}
+
+TEST(WorkerPool, OneThatNeverWarmedOrIsRetiredEndsWithItsLoan) {
+  Pool pool;
+  const int cold = pool->borrow({"a", kGpu}, kGiB, 8 * kGiB)->pid();
+  EXPECT_TRUE(is_gone(cold));
+  const int warm = pool.use("a");
+  pool->borrow({"a", kGpu}, kGiB, 8 * kGiB).retire();
+  EXPECT_TRUE(is_gone(warm));
+}
+
+TEST(WorkerPool, EvictsTheLongestIdleAndNoMoreThanItMust) {
+  Pool pool;
+  pool.use("a");
+  const int oldest = pool.use("b");
+  pool.use("a");
+  pool.use("c", 7 * kGiB, 8 * kGiB);
+  EXPECT_TRUE(is_gone(oldest));
+  EXPECT_THAT(pool.models(), UnorderedElementsAre("a", "c"));
+}
+
+TEST(WorkerPool, NeverEvictsABusyWorker) {
+  Pool pool;
+  const auto busy = pool->borrow({"a", kGpu}, 4 * kGiB, 8 * kGiB);
+  pool.use("b", 8 * kGiB, 8 * kGiB);
+  EXPECT_TRUE(busy->alive());
+}
+
+TEST(WorkerPool, EndsAnIdleWorker) {
+  Pool pool(/*idle_seconds=*/0.05);
+  const int pid = pool.use("a");
+  EXPECT_TRUE(wait_until([&] { return is_gone(pid); }));
+}
+
+TEST(WorkerPool, ReplacesOneThatDied) {
+  Pool pool;
+  const int pid = pool.use("a");
+  ::kill(pid, SIGKILL);
+  ASSERT_TRUE(wait_until([&] { return pool.models().empty(); }));
+  EXPECT_NE(pool.use("a"), pid);
+}
+
+TEST(WorkerPool, UnloadingLetsARequestFinish) {
+  Pool pool;
+  const int idle = pool.use("a");
+  const int busy = pool.use("b");
+  {
+    const auto loan = pool->borrow({"b", kGpu}, kGiB, 8 * kGiB);
+    EXPECT_EQ(pool->unload("a"), 1);
+    EXPECT_EQ(pool->unload("b"), 1);
+    EXPECT_EQ(pool->unload("c"), 0);
+    EXPECT_TRUE(is_gone(idle));
+    EXPECT_THAT(pool.models(), ElementsAre("b"));
+  }
+  EXPECT_TRUE(is_gone(busy));
+}
+
+}  // namespace
+}  // namespace kinevox
