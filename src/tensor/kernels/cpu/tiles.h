@@ -31,6 +31,7 @@ class Tiles {
     return value;
   }
   static void read_ahead(const void* from, int bytes) { __builtin_prefetch(static_cast<const char*>(from) + bytes); }
+  static void read_far_ahead(const std::byte* from) { __builtin_prefetch(from + 2 * kReadAhead, 0, /*into L2*/ 2); }
   static Floats load_weights(const float* from) { return load<Floats>(from); }
   static Floats load_weights(const Bf16* from) { return Isa::widen(from); }
 
@@ -103,12 +104,13 @@ class Tiles {
       const ActivationGroup* x = static_cast<const ActivationGroup*>(b.x) + row * b.row_stride;
       Floats sums[Rows][kVectors] = {};
       for (const auto* end = x + b.in / kQuantizationGroup; x < end; ++x, w += kGroupBytes) {
-        // Two lines a group start the hardware's prefetcher on each page. Asking for every line only gets in its way.
-        for (int at = 0; at < 2 * kCacheLine; at += kCacheLine)
-          __builtin_prefetch(w + 2 * kReadAhead + at, /*rw=*/0, /*into L2*/ 2);
+        // Two lines a group start the hardware's prefetcher on each page. Asking for every line only gets in its way,
+        // unless there are more rows: then the loads come too far apart for it to run ahead.
+        if constexpr (Rows == 1) read_far_ahead(w), read_far_ahead(w + kCacheLine);
         Ints dots[Rows][kVectors] = {};
 #pragma GCC unroll 4
         for (int word = 0; word < kWords; ++word) {
+          if constexpr (Rows > 1) read_far_ahead(w + word * kCacheLine);
 #pragma GCC unroll 4
           for (int v = 0; v < kVectors; ++v) {
             const Ints codes = load<Ints>(w + (word * kVectors + v) * sizeof(Ints));
@@ -161,8 +163,9 @@ class Tiles {
 
   template <class Weight>
   static void dense(const Block& b) {
-    // A single row needs several panels, or each step would wait for the sum before it.
+    // One or two rows need several panels, or each step would wait for the sum before it.
     if (b.rows == 1) return cover_panels<Weight, 1, clamp(8 / kVectors, 4)>(b, b.first_panel);
+    if (b.rows == 2) return cover_panels<Weight, 2, clamp(4 / kVectors, 4)>(b, b.first_panel);
     cover_panels<Weight, kTileRows, clamp(Isa::kAccumulators / (kTileRows * kVectors), 4)>(b, b.first_panel);
   }
 
