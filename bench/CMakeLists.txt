@@ -13,3 +13,6 @@ endif()
 
 add_executable(bench-video random_weights.cpp video.cpp)
 target_link_libraries(bench-video PRIVATE kinevox_ltx kinevox_engine_torch)
+
+add_executable(bench-vibevoice vibevoice.cpp)
+target_link_libraries(bench-vibevoice PRIVATE kinevox_vibevoice kinevox_engine_torch)

@@ -14,10 +14,10 @@ from typing import Any
 import numpy as np
 import soundfile
 import torch
-from huggingface_hub import snapshot_download
 from qwen_tts import Qwen3TTSModel
 from safetensors.numpy import load_file
 
+from eval.downloads import download
 from tools.checkout import run_json
 from tools.qwen3_tts.checkpoint import REAL_SIZE, write_checkpoint
 from tools.random_weights import Floats
@@ -39,15 +39,6 @@ class Case:
     name: str
     flags: list[str | Path]
     expected: Floats
-
-
-def download(repository: str, needed: list[str], only_those: bool = False) -> Path | str:
-    """The folder, or why there is none."""
-    try:
-        folder = Path(snapshot_download(repository, allow_patterns=needed if only_those else None))
-    except OSError as error:
-        return f"{type(error).__name__}: {str(error).strip().splitlines()[0]}"
-    return folder if all((folder / name).exists() for name in needed) else "the hub gave only part of it"
 
 
 def find_tokenizer() -> Path | None:

@@ -2,8 +2,16 @@
 
 #include "request/checks.h"
 #include "request/speech.h"
+#include "text/utf8.h"
 
 namespace kinevox {
+
+// In quotes, to name a piece in a message.
+inline std::string opening_words(std::string_view text) {
+  std::string_view rest = text;
+  for (int i = 0; i < 40 && !rest.empty() && rest.front() != '\n'; ++i) take_utf8(rest);
+  return fmt::format("\"{}{}\"", text.substr(0, text.size() - rest.size()), rest.empty() ? "" : "...");
+}
 
 inline Error nothing_to_say() {
   return refusal("text", "The text has nothing that this voice can say.", "Give some words, in the voice's language.");

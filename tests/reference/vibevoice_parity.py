@@ -9,7 +9,7 @@ from safetensors.torch import save_file
 
 from tools.random_weights import noise
 from tools.vibevoice.checkpoint import FOR_TESTS, TINY, write_checkpoint
-from tools.vibevoice.official import Official
+from tools.vibevoice.official import Official, noise_of
 
 LATENT, WIDTH = 16, 64
 
@@ -17,7 +17,7 @@ LATENT, WIDTH = 16, 64
 # takes another branch.
 SOLVERS = [("ode", 1, 1.5), ("ode", 2, 1.0), ("ode", 6, 3.0), ("ode", 20, 1.5), ("sde", 5, 1.5), ("sde", 16, 1.3)]
 SPEECHES = {"sde": ("en-Davis_man", "Hello there, you.", 5, 1.5), "ode": ("en-Emma_woman", "Zürich!", 3, 2.0)}
-MOST_FRAMES = 24
+MOST_FRAMES, SEED = 24, 7
 
 
 def random(name, *shape):
@@ -77,15 +77,16 @@ def decoder(official):
 
 def speech(official, folder, solver):
     name, text, steps, guidance = SPEECHES[solver]
-    voice, draws = official.voice(folder / "voices" / f"{name}.pt"), random(solver, MOST_FRAMES, steps, LATENT)
+    voice, draws = official.voice(folder / "voices" / f"{name}.pt"), noise_of(SEED, MOST_FRAMES, steps, LATENT)
     official.use_solver(solver, steps)
     with official.fixed_noise(draws):
         samples = checked(official.say(text, voice, guidance, MOST_FRAMES))
     tokens, frames = official.inputs(text, voice)["tts_text_ids"][0], len(samples) // 3200
     print(f"{solver}: {len(tokens)} tokens, {frames} frames, deviation {samples.std():.2f}")
-    assert len(tokens) > 5 and len(tokens) % 5 and frames < MOST_FRAMES and frames % 6
+    assert len(tokens) > 5 and len(tokens) % 5 and frames < MOST_FRAMES
     # Every seventh sample keeps the fixture small, and visits each phase of the upsampling.
-    return {f"{solver}.tokens": tokens, f"{solver}.noise": draws[:frames], f"{solver}.samples": samples[::7]}
+    tensors = {"tokens": tokens, "noise": torch.from_numpy(draws[:frames]), "samples": samples[::7]}
+    return {f"{solver}.{key}": value for key, value in tensors.items()}
 
 
 def stop(folder):

@@ -34,14 +34,15 @@ def merges(symbols: list[str]) -> Iterator[tuple[str, str]]:
     yield from ((a + b, c) for a, b, c in itertools.product(symbols, repeat=3))
 
 
-def write_tokenizer(folder: Path, size: int) -> None:
-    """With `size` ordinary tokens."""
+def write_tokenizer(folder: Path, size: int, last: tuple[str, str] | None = None) -> None:
+    """With `size` ordinary tokens, the last of which may be a given merge."""
     symbols = byte_symbols()
     vocabulary = {symbol: index for index, symbol in enumerate(symbols)}
     lines = []
-    for left, right in merges(symbols):
+    for pair in merges(symbols):
         if len(vocabulary) == size:
             break
+        left, right = last if last and len(vocabulary) == size - 1 else pair
         if left + right not in vocabulary:
             vocabulary[left + right] = len(vocabulary)
             lines.append(f"{left} {right}\n")

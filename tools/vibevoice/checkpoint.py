@@ -63,7 +63,7 @@ def write_checkpoint(checkpoint: Checkpoint, folder: Path, hollow: bool = False)
     write_safetensors(folder / "model.safetensors", entries, None if hollow else data)
     if hollow:
         return
-    write_tokenizer(folder, size=checkpoint.tokens)
+    write_tokenizer(folder, size=checkpoint.tokens, last=("Ċ", "Ċ"))  # So a blank line does not end the text.
     (folder / "voices").mkdir(exist_ok=True)
     for name, lengths in checkpoint.voices.items():
         write_preset(folder / "voices" / f"{name}.pt", checkpoint.config, *lengths)

@@ -31,7 +31,8 @@ def stack(name: str, config: Json, layers: int) -> Parameters:
 def diffusion_head(name: str, c: Json) -> Parameters:
     width = c["hidden_size"]
     yield from linear(f"{name}.noisy_images_proj", c["latent_size"], width)
-    yield from linear(f"{name}.cond_proj", width, width)
+    # At full strength, a rounding error would double with each frame that feeds back.
+    yield Parameter(f"{name}.cond_proj.weight", (width, width), 0.25 / math.sqrt(width))
     yield from linear(f"{name}.t_embedder.mlp.0", 256, width)
     yield from linear(f"{name}.t_embedder.mlp.2", width, width)
     for layer in (f"{name}.layers.{index}" for index in range(c["head_layers"])):

@@ -14,6 +14,9 @@ from unittest import mock
 
 import torch
 
+from tools import philox
+from tools.random_weights import Floats
+
 sys.path.insert(0, os.environ["KINEVOX_VIBEVOICE_PACKAGES"])
 
 import transformers  # noqa: E402
@@ -21,6 +24,11 @@ import vibevoice  # noqa: E402
 from vibevoice.modular.modular_vibevoice_text_tokenizer import VibeVoiceTextTokenizerFast  # noqa: E402
 
 ALGORITHMS = {"ode": "dpmsolver++", "sde": "sde-dpmsolver++"}
+
+
+def noise_of(seed: int, frames: int, steps: int, latent: int) -> Floats:
+    """What `kinevox say --seed` draws in its first attempt at its first piece."""
+    return philox.normal(philox.fork(philox.fork(seed, 0), 0), (frames, steps, latent))
 
 
 class Official:

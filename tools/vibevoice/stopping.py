@@ -31,7 +31,7 @@ def stop_after_the_text(config: Json, name: str, values: Floats) -> None:
     """Stops a little after the newline that ends the text, with a margin that noise and quantising do not upset.
 
     That token's embedding lights NEWLINE. The first head of the upper stack looks for it and lights ENDED. The first
-    head of the next layer attends evenly, so SHARE grows with the share of positions since, and the classifier reads it.
+    head of the next layer attends evenly, so SHARE, which the classifier reads, is the share of positions since.
     """
     head, (key, partner) = head_width(config), slowest_pair(config)
     writers = ("o_proj.weight", "down_proj.weight", "acoustic_connector.fc2.weight", "acoustic_connector.fc2.bias")
@@ -78,5 +78,7 @@ def stop_by_chance(config: Json, name: str, values: Floats) -> None:
             values[0, :2] = 1, -1
     elif name.startswith(UPPER) and name.endswith(("o_proj.weight", "down_proj.weight")):
         values[0] = 0
+    elif name.startswith("model.acoustic_connector.") and name.endswith("bias"):
+        values[:] = 0
     elif name == "model.tts_input_types.weight":
         values[:, 0] = 0

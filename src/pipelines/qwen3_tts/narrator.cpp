@@ -7,7 +7,7 @@
 
 #include "models/qwen3_tts/frame_generator.h"
 #include "pipelines/qwen3_tts/voice.h"
-#include "text/utf8.h"
+#include "pipelines/refusals.h"
 
 namespace kinevox::qwen3_tts {
 namespace {
@@ -20,12 +20,6 @@ constexpr double kUsualFramesPerLength = 0.85;
 int frame_cap(std::size_t length) { return static_cast<int>(75 + 3 * length); }
 
 bool is_greedy(const Sampling& s) { return s.temperature == 0 || s.top_k == 1 || s.top_p == 0; }
-
-std::string opening_words(std::string_view text) {
-  std::string_view rest = text;
-  for (int i = 0; i < 40 && !rest.empty() && rest.front() != '\n'; ++i) take_utf8(rest);
-  return fmt::format("\"{}{}\"", text.substr(0, text.size() - rest.size()), rest.empty() ? "" : "...");
-}
 
 // Decodes one piece in chunks that start small, for an early first sound, and grow, for speed. Rounding depends on the
 // chunks, so they are the same whenever the frames arrive.
