@@ -89,7 +89,7 @@ Fields Access::admit(const Head& head) const {
   Fields headers;
   if (!origins_.empty()) headers.push_back({"Vary", "Origin"});
   const std::optional<std::string> origin = head.header("origin");
-  if (!origin || lower_case(authority_of(*origin)) == lower_case(host)) return headers;
+  if (!origin || same_name(authority_of(*origin), host)) return headers;
   if (!shares_with(*origin)) {
     throw forbidden("origin_not_allowed", fmt::format("Pages from {} may not use this server.", excerpt(*origin)),
                     "Add that origin to its allowed origins.");

@@ -49,6 +49,28 @@ CloseCode close_code(const StatusError& error) {
   return error.status() < 500 ? CloseCode::policy_violation : CloseCode::internal_error;
 }
 
+Error too_many(std::string_view what) {
+  return Error({.code = ErrorCode::busy,
+                .cause = fmt::format("The server has as many {} open as it can.", what),
+                .remedy = "Try again shortly, and close streams that are no longer needed."});
+}
+
+// Counts an event stream or a WebSocket. These may idle for ever, so some places are kept from them.
+class Follower {
+ public:
+  explicit Follower(const Site& site) : count_(site.followers) {
+    if (++count_ <= site.settings.max_connections * 3 / 8) return;
+    --count_;
+    throw too_many("event streams and WebSockets");
+  }
+  Follower(const Follower&) = delete;
+  Follower& operator=(const Follower&) = delete;
+  ~Follower() { --count_; }
+
+ private:
+  std::atomic<int>& count_;
+};
+
 class Exchange {
  public:
   Exchange(Connection& connection, const Site& site) : connection_(connection), site_(site) {
@@ -104,11 +126,7 @@ class Exchange {
     operation_ = &match.endpoint.operation;
     served_.route = operation_->path;
     site_.access.authorise(head_, *operation_);
-    if (full && !operation_->open) {
-      throw Error({.code = ErrorCode::busy,
-                   .cause = "The server is answering as many requests as it can at once.",
-                   .remedy = "Try again shortly, and close streams that are no longer needed."});
-    }
+    if (full && !operation_->open) throw too_many("requests");
     check_query(head_.query, *operation_);
     body_.limit(operation_->max_body_bytes);
     request_.emplace(Request::Parts{served_.id, head_, body_, std::move(match.parameters), connection_.stop(),
@@ -134,6 +152,7 @@ class Exchange {
   }
 
   void send(const Response& response, const Response::EventStreamer& write) {
+    const Follower follower(site_);
     std::optional<EventStream> events(std::in_place, reply_, response.headers, site_.settings.keep_alive_seconds);
     try {
       if (reply_.wants_body()) write(*events);
@@ -148,12 +167,13 @@ class Exchange {
 
   // A route may return because its stop token fired, and what it has sent is then not the whole.
   void end_stream() {
-    if (connection_.server_is_stopping()) throw connection_lost();
+    if (connection_.stop().stop_requested()) throw connection_lost();
     reply_.end();
   }
 
   void send(const Response& response, const Response::Conversation& talk) {
     Fields headers = accept_handshake(head_);
+    const Follower follower(site_);
     headers.insert(headers.end(), response.headers.begin(), response.headers.end());
     reply_.send(101, headers, "");
     WebSocket socket(connection_, operation_->max_body_bytes, site_.settings.keep_alive_seconds);

@@ -1,6 +1,8 @@
 // One request and its response, on the request's own thread.
 #pragma once
 
+#include <atomic>
+
 #include "server/http/access.h"
 #include "server/http/connection.h"
 #include "server/http/routes.h"
@@ -8,11 +10,12 @@
 
 namespace kinevox::http {
 
-// All that requests share. It does not change while they run.
+// All that requests share.
 struct Site {
   Settings settings;
   Routes routes;
   Access access{settings};
+  mutable std::atomic<int> followers = 0;  // Open event streams and WebSockets.
 };
 
 // What becomes of the connection.

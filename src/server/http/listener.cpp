@@ -26,7 +26,8 @@ Descriptor make_event() {
   return event;
 }
 
-Settings with_spool_folder(Settings settings) {
+Settings fit_to_machine(Settings settings) {
+  settings.max_connections = affordable_connections(settings.max_connections);
   if (settings.spool_folder.empty()) settings.spool_folder = std::filesystem::temp_directory_path();
   return settings;
 }
@@ -55,9 +56,8 @@ using State = Client::State;
 class Listener::Loop {
  public:
   Loop(Settings settings, Routes routes)
-      : site_{with_spool_folder(std::move(settings)), std::move(routes)},
+      : site_{fit_to_machine(std::move(settings)), std::move(routes)},
         port_(open_port(site_.settings)),
-        max_connections_(affordable_connections(site_.settings.max_connections)),
         thread_([this] { run(); }) {}
 
   ~Loop() { ::eventfd_write(stopping_.get(), 1); }
@@ -106,7 +106,7 @@ class Listener::Loop {
 
   // One a turn, so that a flood cannot push out a client before its request has been looked at.
   void accept() {
-    if (std::ssize(clients_) >= max_connections_ && !close_idlest()) return pause_accepting();
+    if (std::ssize(clients_) >= site_.settings.max_connections && !close_idlest()) return pause_accepting();
     Descriptor socket(::accept4(port_.socket.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
     if (socket) return await_request(clients_.emplace_back(std::move(socket), stopping_.get(), site_.settings));
     const bool exhausted = errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM;
@@ -164,7 +164,7 @@ class Listener::Loop {
   }
 
   void serve(Client& client) {
-    client.has_place = std::ranges::count(clients_, true, &Client::has_place) < max_connections_ / 2;
+    client.has_place = std::ranges::count(clients_, true, &Client::has_place) < site_.settings.max_connections / 2;
     if (!client.has_place) client.has_place = drop_most_stalled();
     try {
       client.thread = std::thread([this, &client, full = !client.has_place] {
@@ -191,7 +191,6 @@ class Listener::Loop {
 
   const Site site_;
   Port port_;
-  const int max_connections_;
   const Descriptor stopping_ = make_event();
   const Descriptor answered_ = make_event();
   std::list<Client> clients_;

@@ -58,7 +58,7 @@ Response Response::events(EventStreamer write) {
 Response Response::websocket(Conversation talk) { return {.status = 101, .content = std::move(talk)}; }
 
 Response Response::with_header(std::string name, std::string value) && {
-  std::erase_if(headers, [&](const Field& header) { return lower_case(header.name) == lower_case(name); });
+  std::erase_if(headers, [&](const Field& header) { return same_name(header.name, name); });
   headers.push_back({std::move(name), std::move(value)});
   return std::move(*this);
 }

@@ -1,5 +1,6 @@
 #include "server/http/syntax.h"
 
+#include <Poco/Ascii.h>
 #include <Poco/Net/MessageHeader.h>
 #include <Poco/URI.h>
 #include <fmt/core.h>
@@ -43,12 +44,6 @@ std::string describe_bytes(std::int64_t bytes) {
 
 std::string excerpt(std::string_view text) {
   return std::string(text.substr(0, kExcerptBytes)) + (text.size() > kExcerptBytes ? "…" : "");
-}
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = Poco::Ascii::toLower(c);
-  return lower;
 }
 
 std::string_view trim(std::string_view text) {

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "base/error.h"
+#include "base/wording.h"
 #include "server/http/fields.h"
 
 namespace kinevox::http {
@@ -20,7 +21,6 @@ std::string describe_bytes(std::int64_t bytes);
 // The start of a client's text, for an error's message.
 std::string excerpt(std::string_view text);
 
-std::string lower_case(std::string_view text);
 std::string_view trim(std::string_view text);
 
 // Takes off `text` all up to the first `separator`, or the whole if it has none. Gives that without the separator.

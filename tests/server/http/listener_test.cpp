@@ -186,6 +186,23 @@ TEST_F(HttpCrowds, AFullServerSaysSoAndStillAnswersOpenRoutes) {
   EXPECT_TRUE(gets_a_place());
 }
 
+TEST_F(HttpCrowds, EventStreamsLeavePlacesForOtherRequests) {
+  server.settings.max_connections = 32;
+  server.add("GET /follow", [](const Request& request) {
+    return Response::events([&](EventStream& events) {
+      events.open();
+      wait_for_stop(request.stop());
+    });
+  });
+  std::vector<Client> followers;
+  while (followers.emplace_back(server.connect()).request("GET /follow").head().status == 200) continue;
+  EXPECT_EQ(followers.size(), 13);
+  EXPECT_EQ(server.ask("POST /echo").status, 200);
+  followers.erase(followers.begin());
+  while (server.served.take().error != "cancelled") continue;
+  EXPECT_EQ(server.connect().request("GET /follow").head().status, 200);
+}
+
 TEST_F(HttpCrowds, StalledUploadsAndReadersLoseTheirPlacesInAFullServer) {
   server.settings.max_connections = 4;
   const Client waiting = hold("GET /wait");
