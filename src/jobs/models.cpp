@@ -85,7 +85,7 @@ void Models::check_name(const std::string& name) const {
 ListedModel Models::describe_speech(const std::string& name) const {
   if (const ListedModel* served = find_served(name, /*video=*/false)) return *served;
   check_name(name);
-  if (std::error_code absent; fs::exists(name, absent)) {
+  if (std::error_code absent; policy_.trusted && fs::exists(name, absent)) {
     return {.name = name, .kind = hub_.kind(name), .state = State::ready, .disk_bytes = size_on_disk(name)};
   }
   const std::vector<ListedModel> models = hub_.list_speech();
@@ -93,7 +93,9 @@ ListedModel Models::describe_speech(const std::string& name) const {
   ListedModel model = listed != models.end() ? *listed : ListedModel{.name = name};
   if (!policy_.trusted) {
     const CatalogEntry* entry = find_in_catalog(name);
-    if (entry != nullptr && entry->kind.variant >= Variant::codec) throw not_a("speech", name);
+    if (entry != nullptr && (entry->kind.variant == Variant::codec || entry->kind.variant == Variant::video)) {
+      throw not_a("speech", name);
+    }
     if (model.state != State::ready && !is_piper_voice(model.name)) throw not_pulled(name);
   }
   model.kind = hub_.kind(name);

@@ -45,7 +45,10 @@ std::vector<Passage> keep_phonemes_whole(std::vector<Passage> passages) {
 Reading reading_of(SpeechModel::Family family) {
   switch (family) {
     case SpeechModel::Family::piper:
-      return {.reads_phonemes = true, .longest_sentence = 400, .pauses = {.sentence = 0.2, .paragraph = 0.2}};
+      return {.reads_digits = false,
+              .reads_phonemes = true,
+              .longest_sentence = 400,
+              .pauses = {.sentence = 0.2, .paragraph = 0.2}};
     case SpeechModel::Family::qwen3_tts:
       // Any sentence fits after a piece that is too short to stand alone. The pauses are whole frames.
       return {.longest_whole = 600, .longest_piece = 400, .longest_sentence = 300, .pauses = {0.08, 0.16, 0.48}};

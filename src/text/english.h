@@ -5,8 +5,7 @@
 
 namespace kinevox {
 
-// Writes out what espeak-ng misreads in English: a title's full stop ends its sentence there, and "$25" is "dollar
-// twenty-five". Numbers stay in digits, which it reads well.
-std::string expand_english(std::string_view text);
+// Writes out English titles such as "Dr.", whose full stop would end the sentence in espeak-ng.
+std::string expand_titles(std::string_view text);
 
 }  // namespace kinevox

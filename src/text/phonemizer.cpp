@@ -117,7 +117,7 @@ std::vector<std::string> Phonemizer::read(std::string_view text,
         return std::string(kBlock);
       });
     }
-    prepared.append(english ? expand_english(paragraph) : paragraph).append("\n\n");
+    prepared.append(english ? expand_titles(paragraph) : paragraph).append("\n\n");
   }
 
   const std::vector<Passage> passages = split_sentences(prepared, kSentenceLimit);

@@ -7,7 +7,8 @@ set_source_files_properties(telemetry_test.cpp PROPERTIES COMPILE_DEFINITIONS KI
 configure_file(lease_peer.py ${PROJECT_BINARY_DIR}/tests/lease_peer.py COPYONLY)
 add_dependencies(sharing-tests lease-peer)
 
-kinevox_test(jobs SOURCES diagnosis_test.cpp fit_test.cpp router_test.cpp worker_pool_test.cpp LIBRARIES kinevox_jobs)
+kinevox_test(jobs SOURCES diagnosis_test.cpp fit_test.cpp models_test.cpp router_test.cpp worker_pool_test.cpp
+  LIBRARIES kinevox_jobs)
 
 find_package(SQLite3 REQUIRED)
 kinevox_test(queue SOURCES queue_crash_test.cpp queue_faults_test.cpp queue_test.cpp

@@ -53,10 +53,10 @@ TEST(Phonemizer, MatchesThePiperPackage) {
   }
 }
 
-TEST(Phonemizer, ReadsTitlesAndMoneyAsWordsInEnglishOnly) {
-  EXPECT_EQ(ids_of("Dr.\nSmith paid $25."), ids_of("Doctor Smith paid 25 dollars."));
+TEST(Phonemizer, ReadsTitlesAsWordsInEnglishOnly) {
+  EXPECT_EQ(ids_of("Dr.\nSmith paid."), ids_of("Doctor Smith paid."));
   const Phonemizer german = voice_with(R"({"espeak": {"voice": "de"}})");
-  EXPECT_NE(ids_of("$25", german), ids_of("25 dollars", german));
+  EXPECT_NE(ids_of("Dr. Smith", german), ids_of("Doctor Smith", german));
 }
 
 TEST(Phonemizer, KeepsWhatThePackageLosesAtBreaks) {
@@ -118,15 +118,11 @@ TEST(Phonemizer, NamesWhatADamagedConfigLacks) {
   EXPECT_THAT(failure(R"({"vowel_clusters": [1]})"), HasSubstr("vowel_clusters"));
 }
 
-TEST(ExpandEnglish, WritesOutTitlesAndMoney) {
+TEST(Titles, AreWrittenOut) {
   for (const auto& [text, expanded] :
        {std::pair{"Mr. and Mrs. Lee saw Prof. Ng.", "Mr. and Missus Lee saw Professor Ng."},
-        {"near St. Paul, on Main St. Then", "near Saint Paul, on Main St. Then"},
-        {"$1, $1,250 or £1.01.", "1 dollar, 1,250 dollars or 1 pound and 1 penny."},
-        {"€0.99 and $3.00 and $2.5", "99 cents and 3 dollars and 2.5 dollars"},
-        {"$1 million, $1.25bn, $5K", "1 million dollars, 1.25 billion dollars, 5 thousand dollars"},
-        {"$5 more, $HOME, $1st, $1,23", "5 dollars more, $HOME, $1st, $1,23"}}) {
-    EXPECT_EQ(expand_english(text), expanded);
+        {"near St. Paul, on Main St. Then", "near Saint Paul, on Main St. Then"}}) {
+    EXPECT_EQ(expand_titles(text), expanded);
   }
 }
 
