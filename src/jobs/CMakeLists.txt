@@ -11,7 +11,7 @@ kinevox_library(worker_handle
 
 kinevox_library(jobs
   SOURCES capabilities.cpp diagnosis.cpp fit.cpp machine.cpp models.cpp router.cpp runtime.cpp speech_choice.cpp
-          speech_memory.cpp speech_service.cpp video_service.cpp worker_pool.cpp
+          speech_memory.cpp speech_seat.cpp speech_service.cpp video_service.cpp worker_pool.cpp
   PUBLIC kinevox_hub kinevox_sharing kinevox_worker_handle
   PRIVATE kinevox_text_encoding)
 

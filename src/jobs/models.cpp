@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include "hub/names.h"
@@ -39,13 +40,26 @@ std::int64_t size_on_disk(const fs::path& path) {
   return bytes;
 }
 
+Error lacks_parts(const std::string& name) {
+  return Error({.code = ErrorCode::model_not_found,
+                .field = "model",
+                .cause = fmt::format("{} lacks a part, such as its text encoder or its codec.", name),
+                .remedy = "On the server, run `kinevox pull` with the model's folder."});
+}
+
+HubSettings without_network(HubSettings settings) {
+  settings.offline = "a server";
+  return settings;
+}
+
 Error not_a(const char* kind, const std::string& name) {
   return refusal("model", fmt::format("{} is not a {} model.", name, kind), "Use one from GET /v1/models.");
 }
 
 }  // namespace
 
-Models::Models(Hub hub, ModelPolicy policy) : hub_(std::move(hub)), policy_(std::move(policy)) {
+Models::Models(Hub hub, ModelPolicy policy)
+    : hub_(std::move(hub)), offline_(without_network(hub_.settings())), policy_(std::move(policy)) {
   for (const auto& [name, given] : policy_.served) {
     const fs::path path = fs::absolute(given);
     const bool video = parse_model_name(path).is_video();
@@ -63,6 +77,19 @@ std::vector<ListedModel> Models::after_served(std::vector<ListedModel> listed) c
   std::vector<ListedModel> models = served_;
   for (ListedModel& model : listed) {
     if (find_served(model.name) == nullptr) models.push_back(std::move(model));
+  }
+  return models;
+}
+
+std::vector<ListedModel> Models::list() const {
+  std::vector<ListedModel> models = after_served(hub_.list());
+  for (ListedModel& model : std::span(models).first(served_.size())) {
+    if (model.kind.variant != Variant::video) continue;
+    try {
+      find_video(model.name, /*text_encoder=*/true);
+    } catch (const Error&) {
+      model.state = State::incomplete;
+    }
   }
   return models;
 }
@@ -111,10 +138,23 @@ std::string Models::default_video() const {
   return std::string(kDefaultVideoModel);
 }
 
-SpeechModel Models::speech(const std::string& name) const {
+SpeechModel Models::speech(const std::string& name, const std::stop_token& stop) const {
   const ListedModel* served = find_served(name, /*video=*/false);
   if (served == nullptr) check_name(name);
-  SpeechModel model = hub_.get(served != nullptr ? served->path.string() : name);
+  const std::string source = served != nullptr ? served->path.string() : name;
+  SpeechModel model;
+  if (policy_.trusted) {
+    model = hub_.get(source);
+  } else if (is_piper_voice(source)) {
+    model = hub_.with({.stop = stop}).get(source);
+  } else {
+    try {
+      model = offline_.get(source);
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::download_failed) throw;
+      throw served != nullptr ? lacks_parts(name) : not_pulled(name);
+    }
+  }
   if (served != nullptr) model.name = name;
   return model;
 }
@@ -122,6 +162,7 @@ SpeechModel Models::speech(const std::string& name) const {
 VideoModel Models::find_video(const std::string& name, bool text_encoder) const {
   if (const ListedModel* served = find_served(name, /*video=*/true)) {
     VideoModel model = hub_.find_video(served->path, text_encoder);
+    if (model.transformer.empty()) throw lacks_parts(name);
     model.name = name;
     return model;
   }

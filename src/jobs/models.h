@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -32,7 +33,7 @@ class Models {
   const ModelPolicy& policy() const { return policy_; }
 
   // The served ones, then the hub's.
-  std::vector<ListedModel> list() const { return after_served(hub_.list()); }
+  std::vector<ListedModel> list() const;
 
   // The same, without the hub's video models. Cheap enough for every request.
   std::vector<ListedModel> list_speech() const { return after_served(hub_.list_speech()); }
@@ -49,7 +50,7 @@ class Models {
   std::string default_video() const;
 
   // These are Hub's, under the policy. speech() is for a model that describe_speech() has accepted.
-  SpeechModel speech(const std::string& name) const;
+  SpeechModel speech(const std::string& name, const std::stop_token& stop = {}) const;
   VideoModel find_video(const std::string& name, bool text_encoder) const;
   VideoModel video(const std::string& name, bool text_encoder) const;
 
@@ -58,6 +59,7 @@ class Models {
   const ListedModel* find_served(const std::string& name, bool video) const;
 
   Hub hub_;
+  Hub offline_;
   ModelPolicy policy_;
   std::vector<ListedModel> served_;
 };

@@ -97,10 +97,10 @@ Route choose_route(const Workload& workload, std::span<const InstalledEngine> en
   return route;
 }
 
-Route fall_back_to_host(const Route& route) {
+Route fall_back_to_host(const Route& route, std::string_view because) {
   return {.engine = route.engine,
           .version = route.version,
-          .reason = "Running on the CPU, because the GPU has too little free memory. It may have enough for 8 bits.",
+          .reason = fmt::format("Running on the CPU, because {}.", because),
           .fallback = true};
 }
 

@@ -8,6 +8,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "request/placement.h"
@@ -54,7 +55,7 @@ struct Route {
 
 Route choose_route(const Workload& workload, std::span<const InstalledEngine> engines);
 
-// For speech that turned out not to fit the GPU of `route`.
-Route fall_back_to_host(const Route& route);
+// For speech that cannot have the GPU of `route` after all. `because` is a clause.
+Route fall_back_to_host(const Route& route, std::string_view because);
 
 }  // namespace kinevox

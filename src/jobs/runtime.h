@@ -3,9 +3,11 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <mutex>
 #include <optional>
 
+#include "base/stopwatch.h"
 #include "jobs/lease.h"
 #include "jobs/models.h"
 #include "jobs/router.h"
@@ -42,6 +44,9 @@ class Runtime {
   Route route(const SpeechRequest& request, const ListedModel& model);
   Route route(const VideoRequest& request, const std::string& model, bool on_disk);
 
+  // For a minute, routes this model to the CPU unless a request names the GPU.
+  void avoid_gpu(const std::string& model);
+
   // What the model will take there.
   static std::int64_t speech_bytes(const SpeechRequest& request, const ListedModel& model, Device device);
 
@@ -53,7 +58,7 @@ class Runtime {
   std::int64_t total_bytes(Device device);
 
  private:
-  Route route(Workload workload);
+  Route route(Workload workload, std::optional<Quantization> quantize = {});
   WorkerSurvey survey(bool whole);
   WorkerSurvey::Gpu gpu(Device device);
 
@@ -63,7 +68,9 @@ class Runtime {
   std::int64_t host_bytes_;
   Leases leases_;
   WorkerPool workers_;
-  std::mutex survey_mutex_;
+  std::mutex mutex_;  // For what follows.
+  std::map<std::string, Stopwatch> failed_on_gpu_;
+  Stopwatch survey_age_;
   std::optional<WorkerSurvey> engine_survey_;
   std::optional<WorkerSurvey> whole_survey_;
 };

@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
-#include "base/stopwatch.h"
 #include "jobs/fit.h"
 #include "jobs/speech_choice.h"
+#include "jobs/speech_seat.h"
 
 namespace kinevox {
 namespace {
@@ -15,9 +15,8 @@ using Variant = ModelKind::Variant;
 const std::vector<std::string> kPublishedLanguages = {"chinese",  "english", "french",     "german",  "italian",
                                                       "japanese", "korean",  "portuguese", "russian", "spanish"};
 
-SpeechChoice accept(const Models& models, SpeechRequest request, bool text_follows = false) {
-  if (text_follows && request.text.empty()) request.text = "Hello.";
-  validate(request);
+SpeechChoice accept(const Models& models, const SpeechRequest& request, bool more_text = false) {
+  more_text ? validate_options(request) : validate(request);
   if (request.ref_audio && ::access(request.ref_audio->c_str(), R_OK) != 0) {
     throw blame("ref_audio", io_error("read", request.ref_audio->string()));
   }
@@ -44,48 +43,6 @@ void check_with_model(Runtime& runtime, const SpeechRequest& request, const Spee
   runtime.workers().clerk()->check({.request = request, .model = files}, {.stop = stop, .may_kill = false});
 }
 
-// A request's place on a device: its share of the lease, and a worker that has its model or soon will.
-class Seat {
- public:
-  Seat(Runtime& runtime, const SpeechRequest& request, const ListedModel& model, const Route& route, LeaseHold hold)
-      : hold_(std::move(hold)),
-        worker_(runtime.workers().borrow({model.name, route.device, request.quantize},
-                                         Runtime::speech_bytes(request, model, route.device),
-                                         runtime.total_bytes(route.device))) {}
-
-  const WorkerPool::Loan& worker() const { return worker_; }
-
- private:
-  LeaseHold hold_;  // First, so that a worker which ends with the request is gone before the lease is let go.
-  WorkerPool::Loan worker_;
-};
-
-// Waits for the lease. Another job may take the GPU's memory meanwhile, and then the route changes.
-LeaseHold wait_for_device(Runtime& runtime, const SpeechRequest& request, const ListedModel& model, Route& route,
-                          const Run& run) {
-  while (true) {
-    run.events.routed(route);
-    LeaseHold hold = runtime.lease(route, {.workload = "speech", .joins = !route.must_queue}, run);
-    if (route.device == kHost || route.must_queue) return hold;
-    const Route now = runtime.route(request, model);
-    if (now.device == route.device && !now.must_queue) return hold;
-    route = now;
-  }
-}
-
-// False if the GPU has too little memory, which other programs may be using.
-bool try_to_load(const WorkerPool::Loan& worker, const LoadOrder& order, const OrderControl& control) {
-  try {
-    worker->load(order, control);
-    return true;
-  } catch (const WorkerLost&) {
-    throw;
-  } catch (const Error& error) {
-    if (error.code() != ErrorCode::out_of_memory) throw;
-    return false;
-  }
-}
-
 }  // namespace
 
 std::string SpeechService::choose(const SpeechRequest& request) const {
@@ -95,61 +52,51 @@ std::string SpeechService::choose(const SpeechRequest& request) const {
 SpeechOutline SpeechService::outline(const SpeechRequest& request, const std::stop_token& stop) const {
   const auto [model, note] = accept(runtime_.models(), request);
   const Route route = runtime_.route(request, model);
-  check_with_model(runtime_, request, runtime_.models().speech(model.name), stop);
+  check_with_model(runtime_, request, runtime_.models().speech(model.name, stop), stop);
   return {model.name, note, route};
 }
 
 SpeechResult SpeechService::speak(const SpeechRequest& request, const SpeechOutput& output, const SpeechEvents& events,
                                   const Run& run, TextFeed* feed) const {
-  const auto [model, note] = accept(runtime_.models(), request, /*text_follows=*/feed != nullptr);
-  Route route = runtime_.route(request, model);
+  const auto [model, note] = accept(runtime_.models(), request, /*more_text=*/feed != nullptr);
+  const Route route = runtime_.route(request, model);
   check_before_download(runtime_, request, model);
   if (!note.empty()) run.events.notice(note);
-  SpeakOrder order{.request = request, .model = runtime_.models().speech(model.name), .output_name = output.name};
+  SpeakOrder order{
+      .request = request, .model = runtime_.models().speech(model.name, run.stop), .output_name = output.name};
 
   // A bad request must not wait for a lease, or evict a model, to be refused.
   const bool costly = model.kind.variant != Variant::piper && !runtime_.is_single_job();
   if (!runtime_.workers().is_warm(model.name) && (costly || runtime_.is_leased(route.device))) {
-    check_with_model(runtime_, request, order.model, run.stop);
+    SpeechRequest checked = request;
+    if (feed != nullptr) checked.text.clear();  // Its first fragment need have no words.
+    check_with_model(runtime_, checked, order.model, run.stop);
   }
 
-  const OrderControl control{.stop = run.stop, .may_kill = output.may_kill, .memory = run.events.memory};
-  while (true) {
-    LeaseHold hold = wait_for_device(runtime_, request, model, route, run);
-    const Seat seat(runtime_, request, model, route, std::move(hold));
-    const WorkerPool::Loan& worker = seat.worker();
-    const Stopwatch loading;
-    if (!worker.is_warm()) {
-      run.events.loading(order.model.name);
-      if (route.device != kHost && !request.device &&
-          !try_to_load(worker, {order.model, route.device, request.quantize}, control)) {
-        route = fall_back_to_host(route);
-        continue;
-      }
-    }
-    const double load_seconds = loading.seconds();
-    if (route.fallback) events.warning(route.reason);
-
-    SpeechEvents relayed = events;
-    relayed.started = [&](const SpeechStart& start) {
-      worker.mark_warm();
-      events.started(start);
-    };
-    order.request.device = route.device;
-    SpeechResult result = worker->speak(order, output.descriptor, relayed, control, feed);
-    result.timings.load += load_seconds;
-    return result;
-  }
+  const SpeechSeat seat(runtime_, request, model, order.model, route, run);
+  const WorkerPool::Loan& worker = seat.worker();
+  if (seat.route().fallback) events.warning(seat.route().reason);
+  SpeechEvents relayed = events;
+  relayed.started = [&](const SpeechStart& start) {
+    worker.mark_warm();
+    events.started(start);
+  };
+  order.request.device = seat.route().device;
+  const OrderControl control{
+      .stop = run.stop, .may_kill = output.may_kill, .memory = run.events.memory, .is_shared = [&] {
+        return worker.is_shared();
+      }};
+  SpeechResult result = worker->speak(order, output.descriptor, relayed, control, feed);
+  result.timings.load += seat.load_seconds();
+  return result;
 }
 
 void SpeechService::warm_up(const std::string& name, std::optional<Device> device, const Run& run) const {
   const SpeechRequest request{.model = name, .device = device};
   const ListedModel model = runtime_.models().describe_speech(name);
-  const SpeechModel files = runtime_.models().speech(model.name);
-  Route route = runtime_.route(request, model);
-  LeaseHold hold = wait_for_device(runtime_, request, model, route, run);
-  const Seat seat(runtime_, request, model, route, std::move(hold));
-  seat.worker()->load({files, route.device}, {.stop = run.stop, .may_kill = false, .memory = run.events.memory});
+  const SpeechModel files = runtime_.models().speech(model.name, run.stop);
+  const SpeechSeat seat(runtime_, request, model, files, runtime_.route(request, model), run);
+  seat.worker()->load({files, seat.route().device}, {.stop = run.stop, .may_kill = false, .memory = run.events.memory});
   seat.worker().mark_warm();
 }
 

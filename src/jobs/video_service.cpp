@@ -36,20 +36,14 @@ bool stays_warm(const Runtime& runtime, Device device) {
   return !runtime.is_single_job() && !(device == kHost && runtime.is_leased(device));
 }
 
-// A job that will wait for its device is planned for all of it, since what is in use now will have been let go.
+// A job that will wait for its device is planned for all of it, since what is in use now will have been let go. Nor may
+// it open a GPU that another program holds.
 PlannedVideo plan(Runtime& runtime, PlanVideoOrder order, const std::stop_token& stop) {
   const Device device = order.request.device.value();
-  const WorkerPool::Loan clerk = runtime.workers().clerk();
-  const OrderControl control{.stop = stop, .may_kill = false};
-  if (runtime.is_single_job()) {
-    try {
-      return clerk->plan(order, control);
-    } catch (const Error&) {
-      if (!runtime.is_leased(device)) throw;
-    }
+  if (!runtime.is_single_job() || runtime.is_leased(device)) {
+    order.capacity = runtime.total_bytes(device) - overhead_bytes(device);
   }
-  order.capacity = runtime.total_bytes(device) - overhead_bytes(device);
-  return clerk->plan(order, control);
+  return runtime.workers().clerk()->plan(order, {.stop = stop, .may_kill = false});
 }
 
 }  // namespace
@@ -77,11 +71,16 @@ VideoResult VideoService::make(const VideoRequest& request, int output, const st
   VideoOrder order{request, models.video(model_name(request, models), /*text_encoder=*/!request.embeddings),
                    output_name, stays_warm(runtime_, device)};
   order.request.device = device;
+  const std::int64_t bytes = outlined.planned.plan.peak_bytes + overhead_bytes(device);
+  WorkerPool& workers = runtime_.workers();
+  std::shared_ptr<void> promise = workers.promise(device, bytes);  // So that no speech model moves in meanwhile.
   const LeaseHold hold = runtime_.lease(
       outlined.route, {.workload = request.images.empty() ? "fast_t2v" : "fast_i2v", .joins = false}, run);
-  const WorkerPool::Loan worker = runtime_.workers().borrow({.model = listed_name(outlined.model), .device = device},
-                                                            outlined.planned.plan.peak_bytes + overhead_bytes(device),
-                                                            runtime_.total_bytes(device));
+  const WorkerPool::Loan worker = workers.borrow({.model = listed_name(outlined.model), .device = device}, bytes,
+                                                 runtime_.total_bytes(device), run.stop);
+  promise.reset();
+  // Whoever cancels a clip wants the memory back.
+  const std::stop_callback on_cancel(run.stop, [&] { worker.retire(); });
   if (!order.keep_warm) worker.retire();
   if (!worker.is_warm()) run.events.loading(outlined.model);
 

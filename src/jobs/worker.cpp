@@ -25,7 +25,7 @@ class Call {
 
   ~Call() {
     if (pending_) cancel();
-    if (pending_ && control_.may_kill && !is_dropped_in_time()) {
+    if (pending_ && control_.may_kill && !is_dropped_in_time() && !control_.is_shared()) {
       process_.end(stopped("The worker process was killed, because another request in it would not be cancelled."));
     }
     line_.hang_up();

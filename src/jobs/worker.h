@@ -25,6 +25,9 @@ struct OrderControl {
 
   // A few times a second and at the end, on the caller's thread.
   std::function<void(const WorkerMemory&)> memory = [](const WorkerMemory&) {};
+
+  // A worker that serves others too is not killed for this order. Its own timeouts still find a hang.
+  std::function<bool()> is_shared = [] { return false; };
 };
 
 // Thread-safe: any number of calls may be under way. Each waits for the worker's answer, and throws the worker's own

@@ -20,6 +20,10 @@ struct WorkerPool::Entry {
   bool is_clerk() const { return role.model.empty(); }
   bool takes_requests() const { return !retired && worker.alive(); }
 
+  WorkerState state() const {
+    return warm ? WorkerState::warm : loans > 0 && !is_clerk() ? WorkerState::warming : WorkerState::cold;
+  }
+
   // A request may yet grow to its estimate.
   std::int64_t bytes() const {
     const WorkerMemory memory = worker.memory();
@@ -48,6 +52,11 @@ bool WorkerPool::Loan::is_warm() const {
   return entry_->warm;
 }
 
+bool WorkerPool::Loan::is_shared() const {
+  const std::scoped_lock lock(pool_.mutex_);
+  return entry_->loans > 1;
+}
+
 void WorkerPool::Loan::mark_warm() const {
   const std::scoped_lock lock(pool_.mutex_);
   entry_->warm = true;
@@ -66,11 +75,39 @@ WorkerPool::WorkerPool(std::filesystem::path program, WorkerTimeouts timeouts, d
 
 WorkerPool::Loan WorkerPool::clerk() { return {*this, lend({}, 0)}; }
 
-WorkerPool::Loan WorkerPool::borrow(const WorkerRole& role, std::int64_t bytes, std::int64_t total_bytes) {
+WorkerPool::Loan WorkerPool::borrow(const WorkerRole& role, std::int64_t bytes, std::int64_t total_bytes,
+                                    const std::stop_token& stop) {
+  if (role.device == kHost && !has(role)) wait_for_host_memory(role, bytes, stop);
   const std::shared_ptr<Entry> entry = lend(role, bytes);
   while (evict_one(*entry, total_bytes)) {
   }
   return {*this, entry};
+}
+
+std::shared_ptr<void> WorkerPool::promise(Device device, std::int64_t bytes) {
+  std::unique_lock lock(mutex_);
+  const auto place = promised_.emplace(promised_.end(), device, bytes);
+  lock.unlock();
+  return {nullptr, [this, place](void*) {
+            const std::scoped_lock held(mutex_);
+            promised_.erase(place);
+          }};
+}
+
+void WorkerPool::wait_for_host_memory(const WorkerRole& role, std::int64_t bytes, const std::stop_token& stop) {
+  while (!stop.stop_requested()) {
+    std::int64_t room = measure_memory().available_bytes;
+    std::unique_lock lock(mutex_);
+    bool busy = false;
+    for (const auto& entry : entries_) {
+      if (entry->role == role) return;
+      busy |= entry->loans > 0 && !entry->is_clerk();
+      if (entry->loans == 0 && entry->role.device == kHost) room += entry->bytes();
+    }
+    if (!busy || bytes <= room) return;
+    changed_.wait_for(lock, stop, kSweepInterval, [] { return false; });
+  }
+  throw Error({.code = ErrorCode::cancelled, .cause = "The request was cancelled."});
 }
 
 std::shared_ptr<WorkerPool::Entry> WorkerPool::lend(const WorkerRole& role, std::int64_t bytes) {
@@ -114,7 +151,7 @@ void WorkerPool::take_back(const std::shared_ptr<Entry>& entry) {
   {
     const std::scoped_lock lock(mutex_);
     entry->idle = {};
-    const bool kept = entry->is_clerk() || (entry->warm && idle_seconds_ > 0);
+    const bool kept = entry->is_clerk() || idle_seconds_ > 0;
     if (--entry->loans > 0 || (kept && entry->takes_requests())) return;
     std::erase(entries_, entry);
   }
@@ -127,7 +164,13 @@ std::int64_t WorkerPool::held_bytes(Device device) const {
   for (const auto& entry : entries_) {
     if (entry->role.device == device && entry->loans > 0) bytes += entry->bytes();
   }
+  for (const auto& [where, promised] : promised_) bytes += where == device ? promised : 0;
   return bytes;
+}
+
+bool WorkerPool::has(const WorkerRole& role) const {
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::any_of(entries_, [&](const auto& e) { return e->role == role && e->takes_requests(); });
 }
 
 bool WorkerPool::is_warm(const std::string& model) const {
@@ -144,9 +187,7 @@ std::vector<WorkerStatus> WorkerPool::status() const {
                        .engine = "torch",
                        .device = entry->role.device,
                        .quantize = entry->role.quantize,
-                       .state = entry->is_clerk() ? WorkerState::cold
-                                : entry->warm     ? WorkerState::warm
-                                                  : WorkerState::warming,
+                       .state = entry->state(),
                        .pid = entry->worker.pid(),
                        .requests = entry->loans,
                        .idle_seconds = entry->loans > 0 ? 0 : entry->idle.seconds(),

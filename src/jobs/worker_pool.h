@@ -6,6 +6,7 @@
 #include <condition_variable>
 #include <cstdint>
 #include <filesystem>
+#include <list>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -35,15 +36,17 @@ class WorkerPool {
   class Loan {
    public:
     Loan(WorkerPool& pool, std::shared_ptr<Entry> entry) : pool_(pool), entry_(std::move(entry)) {}
-    Loan(const Loan&) = delete;
-    Loan& operator=(const Loan&) = delete;
-    ~Loan() { pool_.take_back(entry_); }
+    Loan(Loan&&) = default;
+    ~Loan() {
+      if (entry_) pool_.take_back(entry_);
+    }
 
     Worker* operator->() const;
 
     bool is_warm() const;
+    bool is_shared() const;
 
-    // Its model is loaded. A worker that never gets so far ends with its last loan.
+    // Its model is loaded.
     void mark_warm() const;
 
     // It takes no more requests, and has exited by the end of its last loan.
@@ -60,12 +63,17 @@ class WorkerPool {
   Loan clerk();
 
   // `bytes` is what the role will take of the device's `total_bytes`. Idle workers there are ended, the longest idle
-  // first, until that much is free or none is left.
-  Loan borrow(const WorkerRole& role, std::int64_t bytes, std::int64_t total_bytes);
+  // first, until that much is free or none is left. If busy ones leave too little of the host's memory for a new
+  // worker there, this waits for them, and throws `cancelled` on a stop.
+  Loan borrow(const WorkerRole& role, std::int64_t bytes, std::int64_t total_bytes, const std::stop_token& stop = {});
+
+  // Counts in held_bytes() until the last copy goes: for a job that is waiting for the device.
+  std::shared_ptr<void> promise(Device device, std::int64_t bytes);
 
   // What the workers that have a request hold on a device, or are about to.
   std::int64_t held_bytes(Device device) const;
 
+  bool has(const WorkerRole& role) const;
   bool is_warm(const std::string& model) const;
   std::vector<WorkerStatus> status() const;
 
@@ -76,6 +84,7 @@ class WorkerPool {
   using Entries = std::vector<std::shared_ptr<Entry>>;
 
   std::shared_ptr<Entry> lend(const WorkerRole& role, std::int64_t bytes);
+  void wait_for_host_memory(const WorkerRole& role, std::int64_t bytes, const std::stop_token& stop);
   bool evict_one(const Entry& newcomer, std::int64_t total_bytes);
   void take_back(const std::shared_ptr<Entry>& entry);
   Entries remove_finished();
@@ -86,6 +95,7 @@ class WorkerPool {
   double idle_seconds_;
   mutable std::mutex mutex_;  // Never held while a process is waited for.
   Entries entries_;
+  std::list<std::pair<Device, std::int64_t>> promised_;
   std::condition_variable_any changed_;
   std::jthread sweeper_;
 };

@@ -3,7 +3,9 @@
 #include <gmock/gmock.h>
 
 #include <csignal>
+#include <future>
 
+#include "base/memory.h"
 #include "jobs/wait_until.h"
 #include "support/scratch.h"
 
@@ -70,11 +72,11 @@ TEST(WorkerPool, TheClerkBecomesAWorkerThatWarmsAndIsShared) {
   EXPECT_NE(pool.use("b"), pid);
 }
 
-TEST(WorkerPool, OneThatNeverWarmedOrIsRetiredEndsWithItsLoan) {
+TEST(WorkerPool, AWarmUpOutlivesItsCallerAndARetiredWorkerDoesNot) {
   Pool pool;
   const int cold = pool->borrow({"a", kGpu}, kGiB, 8 * kGiB)->pid();
-  EXPECT_TRUE(is_gone(cold));
   const int warm = pool.use("a");
+  EXPECT_EQ(warm, cold);
   pool->borrow({"a", kGpu}, kGiB, 8 * kGiB).retire();
   EXPECT_TRUE(is_gone(warm));
 }
@@ -94,6 +96,25 @@ TEST(WorkerPool, NeverEvictsABusyWorker) {
   const auto busy = pool->borrow({"a", kGpu}, 4 * kGiB, 8 * kGiB);
   pool.use("b", 8 * kGiB, 8 * kGiB);
   EXPECT_TRUE(busy->alive());
+}
+
+TEST(WorkerPool, ANewWorkerOnAFullHostWaitsForTheBusyOnes) {
+  Pool pool;
+  const std::int64_t too_much = measure_memory().total_bytes + kGiB;
+  std::optional busy(pool->borrow({"a", kGpu}, kGiB, 8 * kGiB));
+  auto waiting = std::async(std::launch::async, [&] { pool->borrow({"b", kHost}, too_much, too_much); });
+  EXPECT_EQ(waiting.wait_for(std::chrono::milliseconds(300)), std::future_status::timeout);
+  busy.reset();
+  waiting.get();
+}
+
+TEST(WorkerPool, APromiseCountsAsHeldWhileItLasts) {
+  Pool pool;
+  std::shared_ptr<void> promise = pool->promise(kGpu, kGiB);
+  EXPECT_EQ(pool->held_bytes(kGpu), kGiB);
+  EXPECT_EQ(pool->held_bytes(kHost), 0);
+  promise.reset();
+  EXPECT_EQ(pool->held_bytes(kGpu), 0);
 }
 
 TEST(WorkerPool, EndsAnIdleWorker) {

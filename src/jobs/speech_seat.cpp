@@ -1,0 +1,75 @@
+#include "jobs/speech_seat.h"
+
+#include <utility>
+
+#include "base/stopwatch.h"
+
+namespace kinevox {
+namespace {
+
+constexpr double kPatienceSeconds = 1;
+
+}  // namespace
+
+SpeechSeat::SpeechSeat(Runtime& runtime, const SpeechRequest& request, const ListedModel& model,
+                       const SpeechModel& files, Route route, const Run& run)
+    : runtime_(runtime), request_(request), model_(model), run_(run), route_(std::move(route)) {
+  while (!take_lease() || !take_worker(files)) {
+    worker_.reset();
+    hold_ = {};
+  }
+}
+
+// Both steps give false when they have changed the route.
+bool SpeechSeat::take_lease() {
+  run_.events.routed(route_);
+  const bool impatient = !request_.device && !runtime_.is_single_job() && !runtime_.is_leased(kHost);
+  std::stop_source give_up;
+  const std::stop_callback cancel(run_.stop, [&] { give_up.request_stop(); });
+  const auto waiting = [&](const LeaseWait& wait) {
+    run_.events.waiting(wait);
+    if (impatient && wait.seconds > kPatienceSeconds) give_up.request_stop();
+  };
+  try {
+    hold_ = runtime_.lease(route_, {.workload = "speech", .joins = !route_.must_queue},
+                           {.id = run_.id, .stop = give_up.get_token(), .events = {.waiting = waiting}});
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::cancelled || run_.stop.stop_requested()) throw;
+    route_ = fall_back_to_host(route_, "another job holds the GPU");
+    return false;
+  }
+  if (route_.device == kHost || route_.must_queue) return true;
+
+  // Another job may have taken the GPU's memory meanwhile.
+  const Route before = std::exchange(route_, runtime_.route(request_, model_));
+  return route_.device == before.device && !route_.must_queue;
+}
+
+bool SpeechSeat::take_worker(const SpeechModel& files) {
+  const Device device = route_.device;
+  worker_.emplace(runtime_.workers().borrow({model_.name, device, request_.quantize},
+                                            Runtime::speech_bytes(request_, model_, device),
+                                            runtime_.total_bytes(device), run_.stop));
+  if (worker_->is_warm()) return true;
+  run_.events.loading(files.name);
+  if (device == kHost || request_.device) return true;
+
+  const Stopwatch clock;
+  try {
+    (*worker_)->load({files, device, request_.quantize},
+                     {.stop = run_.stop, .may_kill = false, .memory = run_.events.memory});
+  } catch (const Error& error) {
+    // Other programs may use the GPU without the lease. Those who share the warm-up learn of it as a lost worker.
+    const bool lost = dynamic_cast<const WorkerLost*>(&error) != nullptr;
+    if (!lost && error.code() != ErrorCode::out_of_memory) throw;
+    worker_->retire();
+    runtime_.avoid_gpu(model_.name);
+    route_ = runtime_.route(request_, model_);
+    return false;
+  }
+  worker_->mark_warm();
+  load_seconds_ = clock.seconds();
+  return true;
+}
+
+}  // namespace kinevox
