@@ -13,6 +13,7 @@ namespace {
 struct Registry {
   std::recursive_mutex mutex;
   std::list<std::function<void()>> cleanups;
+  std::function<void()> diversion;
 };
 
 // Never destroyed, since a signal may come while the program exits.
@@ -27,6 +28,16 @@ bool is_ignored(int signal) {
   return action.sa_handler == SIG_IGN;
 }
 
+// Gives the first signal that is not diverted.
+int wait_for(const sigset_t& signals) {
+  for (int signal = 0;;) {
+    ::sigwait(&signals, &signal);
+    const auto lock = defer_interrupts();
+    if (!registry().diversion) return signal;
+    std::exchange(registry().diversion, nullptr)();
+  }
+}
+
 }  // namespace
 
 void exit_on_interrupt(std::function<void()> report) {
@@ -38,8 +49,7 @@ void exit_on_interrupt(std::function<void()> report) {
   ::pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 
   std::thread([signals, report = std::move(report)] {
-    int signal = 0;
-    ::sigwait(&signals, &signal);
+    const int signal = wait_for(signals);
     const auto lock = defer_interrupts();
     for (const auto& cleanup : registry().cleanups) cleanup();
     // A report to a pipe that nobody reads would block for ever, so a second signal is left free to end the process.
@@ -47,6 +57,11 @@ void exit_on_interrupt(std::function<void()> report) {
     report();
     ::_exit(128 + signal);
   }).detach();
+}
+
+void divert_next_interrupt(std::function<void()> handle) {
+  const auto lock = defer_interrupts();
+  registry().diversion = std::move(handle);
 }
 
 std::unique_lock<std::recursive_mutex> defer_interrupts() { return std::unique_lock(registry().mutex); }

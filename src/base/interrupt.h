@@ -12,6 +12,10 @@ namespace kinevox {
 // signal's number. Call it before any other thread starts.
 void exit_on_interrupt(std::function<void()> report);
 
+// The next of those signals only calls `handle`, on that thread, so that the program can end in good order. Another
+// one ends it at once.
+void divert_next_interrupt(std::function<void()> handle);
+
 // Holds an interrupt back while the lock lives. Once one is under way, this never returns.
 std::unique_lock<std::recursive_mutex> defer_interrupts();
 

@@ -17,6 +17,7 @@
 #include "cli/pull.h"
 #include "cli/rm.h"
 #include "cli/say.h"
+#include "cli/serve.h"
 #include "cli/video.h"
 
 namespace kinevox {
@@ -126,7 +127,7 @@ int run(int argc, char** argv) {
     app.set_help_flag("-h,--help", "Show this help");
     app.set_version_flag("--version", "kinevox " KINEVOX_VERSION, "Show the version");
     app.require_subcommand(0, 1);
-    for (const auto add : {add_say, add_video, add_pull, add_list, add_rm, add_doctor}) add(app);
+    for (const auto add : {add_say, add_video, add_serve, add_pull, add_list, add_rm, add_doctor}) add(app);
     for (CLI::App* verb : app.get_subcommands({})) verb->group("Verbs");
     app.footer(kExamples);  // Last, or the verbs would inherit it.
 

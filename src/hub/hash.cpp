@@ -76,6 +76,8 @@ bool file_matches(const std::filesystem::path& file, std::string_view etag, cons
   return digest.hex() == etag;
 }
 
-std::string short_hash(std::string_view text) { return hash(text, kSha256Digits).substr(0, 8); }
+std::string sha256(std::string_view text) { return hash(text, kSha256Digits); }
+
+std::string short_hash(std::string_view text) { return sha256(text).substr(0, 8); }
 
 }  // namespace kinevox

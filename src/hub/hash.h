@@ -17,6 +17,9 @@ bool content_matches(std::string_view content, std::string_view etag);
 // False if there is no such file.
 bool file_matches(const std::filesystem::path& file, std::string_view etag, const std::stop_token& stop);
 
+// In hex.
+std::string sha256(std::string_view text);
+
 // Eight hex digits that stand for `text` in a file's name.
 std::string short_hash(std::string_view text);
 

@@ -1,1 +1,15 @@
 add_subdirectory(http)
+
+find_package(prometheus-cpp REQUIRED CONFIG)
+
+kinevox_library(server
+  SOURCES inputs.cpp metrics.cpp presence.cpp runner.cpp server.cpp submission.cpp wire.cpp
+          native/files.cpp native/job_json.cpp native/job_schemas.cpp native/jobs.cpp native/models.cpp
+          native/status.cpp
+  PUBLIC kinevox_http kinevox_jobs kinevox_queue
+  PRIVATE prometheus-cpp::core)
+set_source_files_properties(server.cpp native/status.cpp
+  PROPERTIES COMPILE_DEFINITIONS KINEVOX_VERSION="${PROJECT_VERSION}")
+
+# Routes only join other parts together, and optimising their JSON is most of the time that they take to compile.
+target_compile_options(kinevox_server PRIVATE -O0)

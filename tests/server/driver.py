@@ -15,7 +15,7 @@ SERVED = {"piper": PIPER, "base": BASE, "custom": CUSTOM_VOICE, "endless": ENDLE
 
 SPEECH = {"kind": "speech", "model": "piper", "text": "Hello there."}
 VIDEO = {"kind": "video", "model": "ltx", "prompt": "a fox", "size": "128x64", "frames": 9}
-ENDLESS_SPEECH = {"kind": "speech", "model": "endless", "text": "On and on it goes, and it never ends. " * 20_000}
+ENDLESS_SPEECH = {"kind": "speech", "model": "endless", "text": "Hi.", "max_tokens": 30_000}
 
 SANITIZER_REPORT = re.compile(r"Sanitizer|runtime error:")
 

@@ -1,0 +1,169 @@
+#include "cli/serve_settings.h"
+
+#include <algorithm>
+#include <array>
+#include <nlohmann/json.hpp>
+#include <set>
+#include <sstream>
+
+#include "base/environment.h"
+#include "cli/serve_config.h"
+#include "request/checks.h"
+#include "request/fields.h"
+
+namespace kinevox {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kMostValues = 1000;
+constexpr double kYearSeconds = 365 * 86'400;
+
+constexpr auto kOptions = std::to_array<ServeOption>({
+    {"host", "ADDRESS", "Where to listen; beyond loopback it needs a key [127.0.0.1]"},
+    {"port", "N", "0 takes a free one [8000]"},
+    {"model", "NAME=FOLDER", "Serve a local folder or .onnx file under a name; repeatable", true},
+    {"api_key", "KEY", "The bearer token that clients must send [none]"},
+    {"allowed_hosts", "NAMES", "Names by which clients may reach a server with no key", true},
+    {"allowed_origins", "ORIGINS", "Web pages that may call it, such as http://localhost:5173", true},
+    {"device", "NAME", "For requests that leave the choice: auto, cpu, cuda or cuda:N [auto]"},
+    {"lease_file", "FILE", "The lock to hold while a job runs, on any device [one for each GPU]"},
+    {"max_queue", "N", "The most jobs that may be queued or running [1000]"},
+    {"retention_days", "X", "Delete jobs and uploads after this long, or never [never]"},
+    {"idle_seconds", "X", "End a worker that is unused for this long [300]"},
+    {"silence_seconds", "X", "Kill a worker that shows no life for this long [30]"},
+    {"stall_seconds", "X", "Kill a worker that makes no progress for this long [1800]"},
+    {"cancel_seconds", "X", "Kill a worker that has not obeyed a cancel after this long [0.5]"},
+});
+
+// Reads one source's values over those of the sources before it.
+class Layer {
+ public:
+  // Relative paths start at `folder`.
+  Layer(Fields fields, fs::path folder) : fields_(std::move(fields)), folder_(std::move(folder)) {}
+
+  void apply(ServerSettings& settings) {
+    if (const auto host = text("host")) settings.http.host = *host;
+    number("port", settings.http.port, 0, 65'535);
+    add_models(settings.models);
+    if (const auto key = text("api_key")) settings.http.api_key = *key;
+    list("allowed_hosts", settings.http.allowed_hosts);
+    list("allowed_origins", settings.http.allowed_origins);
+    if (const auto device = text("device")) settings.device = parse_device(*device);
+    if (const auto file = text("lease_file")) settings.runtime.lease_file = path(*file);
+    number("max_queue", settings.queue.max_unfinished, 1, 1'000'000);
+    read_retention(settings.queue.retention_days);
+    number("idle_seconds", settings.runtime.idle_seconds, 0.0, kYearSeconds);
+    number("silence_seconds", settings.runtime.timeouts.silence, 1.0, kYearSeconds);
+    number("stall_seconds", settings.runtime.timeouts.stall, 1.0, kYearSeconds);
+    number("cancel_seconds", settings.runtime.timeouts.cancel, 0.0, 3600.0);
+    fields_.finish();
+  }
+
+ private:
+  // An empty one is most often a shell's unset variable, and must not pass for a key.
+  std::optional<std::string> text(const char* key) {
+    std::optional<std::string> value = fields_.get<std::string>(key);
+    if (value && is_blank(*value)) throw refusal(key, "The value is empty.", "Give one, or leave the setting out.");
+    return value;
+  }
+
+  template <class T>
+  void number(const char* key, T& target, T low, T high) {
+    const std::optional<T> value = fields_.get<T>(key);
+    check_range(key, value, low, high);
+    target = value.value_or(target);
+  }
+
+  void read_retention(std::optional<double>& days) {
+    const std::optional<std::string> word = fields_.word("retention_days");
+    if (word) days = *word == "never" ? std::nullopt : fields_.get<double>("retention_days");
+    check_range("retention_days", days, 0.00001, 36'500.0, ", or never");
+  }
+
+  // A value may hold several, between commas.
+  void list(const char* key, std::vector<std::string>& target) {
+    std::vector<Fields> items = fields_.items(key, kMostValues);
+    if (!items.empty()) target.clear();
+    for (Fields& item : items) {
+      auto value = item.require<std::string>(key);
+      std::ranges::replace(value, ',', ' ');
+      std::istringstream words(value);
+      for (std::string word; words >> word;) target.push_back(word);
+    }
+  }
+
+  void add_models(ModelPolicy& policy) {
+    constexpr std::string_view kLetters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
+    std::set<std::string> names;
+    for (Fields& item : fields_.items("model", kMostValues)) {
+      const auto value = item.require<std::string>("model");
+      const std::size_t end = value.find_first_not_of(kLetters);
+      if (end == 0 || end == std::string::npos || value[end] != '=' || end + 1 == value.size()) {
+        throw refusal("model", fmt::format("'{}' is not a name and a folder.", value),
+                      "Write NAME=FOLDER, with only letters, digits, '.', '_' and '-' in the name.");
+      }
+      const std::string name = value.substr(0, end);
+      const fs::path folder = path(value.substr(end + 1));
+      if (!names.insert(name).second) {
+        throw refusal("model", fmt::format("Two models are called '{}'.", name), "Give each its own name.");
+      }
+      policy.served[name] = folder;
+    }
+  }
+
+  // A shell leaves the tilde of NAME=~/FOLDER as it is, and no shell reads the file.
+  fs::path path(const std::string& text) const {
+    const std::optional<std::string> home = environment_variable("HOME");
+    return fs::absolute(home && text.starts_with("~/") ? fs::path(*home) / text.substr(2) : folder_ / text);
+  }
+
+  Fields fields_;
+  fs::path folder_;
+};
+
+// With no field, which would be reported as a flag.
+Error fault_of(std::string_view source, const Error& error) {
+  return refusal("", fmt::format("{}: {}", source, error.details().cause), error.details().remedy);
+}
+
+void apply_file(const fs::path& file, ServerSettings& settings) {
+  Layer layer(Fields(nlohmann::json::parse(read_serve_config(file))), file.parent_path());
+  try {
+    layer.apply(settings);
+  } catch (const Error& error) {
+    throw fault_of(fmt::format("{}, {}", file.string(), error.details().field), error);
+  }
+}
+
+void apply_variable(const char* key, ServerSettings& settings) {
+  std::string name = std::string("KINEVOX_") + key;
+  std::ranges::transform(name, name.begin(), [](unsigned char c) { return static_cast<char>(std::toupper(c)); });
+  try {
+    if (const auto value = environment_variable(name.c_str()))
+      Layer(Fields::of_text({{key, *value}}), "").apply(settings);
+  } catch (const Error& error) {
+    throw fault_of(name, error);
+  }
+}
+
+}  // namespace
+
+std::span<const ServeOption> serve_options() { return kOptions; }
+
+ServerSettings read_server_settings(const ServeFlags& flags) {
+  ServerSettings settings{.home = fs::absolute(data_folder()),
+                          .runtime = {.worker_program = worker_program()},
+                          .hub = HubSettings::from_environment()};
+  if (const fs::path file = flags.config.value_or(settings.home / "config.toml"); flags.config || fs::exists(file)) {
+    apply_file(file, settings);
+  }
+  for (const ServeOption& option : kOptions) {
+    const bool flagged = std::ranges::any_of(flags.values, [&](const auto& flag) { return flag.first == option.key; });
+    if (!flagged && option.key != std::string_view("model")) apply_variable(option.key, settings);
+  }
+  Layer(Fields::of_text(flags.values), "").apply(settings);
+  return settings;
+}
+
+}  // namespace kinevox

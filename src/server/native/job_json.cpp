@@ -1,0 +1,76 @@
+#include "server/native/job_json.h"
+
+#include "request/reports.h"
+#include "server/http/failure.h"
+#include "server/wire.h"
+
+namespace kinevox::native {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// Null for what a damaged row may hold, so that one job cannot spoil a list.
+Json stored(const std::string& text) {
+  Json value = Json::parse(text, nullptr, /*allow_exceptions=*/false);
+  return value.is_object() ? value : Json();
+}
+
+Json abridged(Json request) {
+  for (const char* name : {"text", "prompt"}) {
+    const auto found = request.find(name);
+    auto* text = found != request.end() ? found->get_ptr<std::string*>() : nullptr;
+    if (text == nullptr || text->size() <= kListedTextBytes) continue;
+    std::size_t end = kListedTextBytes;
+    while ((static_cast<unsigned char>((*text)[end]) & 0xC0U) == 0x80) --end;  // To the start of a character.
+    *text = text->substr(0, end) + "…";
+  }
+  return request;
+}
+
+Json progress_json(const JobProgress& progress) {
+  const auto rounded = [](std::optional<double> value) { return value ? Json(to_millisecond(*value)) : Json(); };
+  return {{"phase", progress.phase},
+          {"step", progress.step},
+          {"steps", progress.steps},
+          {"fraction", rounded(progress.fraction)},
+          {"eta_seconds", rounded(progress.eta_seconds)},
+          {"detail", progress.detail}};
+}
+
+}  // namespace
+
+Json job_json(const Job& job, Shown shown) {
+  const bool has_content = job.status == JobStatus::succeeded && !job.extension.empty();
+  Json json = {{"id", job.id}, {"object", "job"}, {"kind", job.kind}, {"status", to_string(job.status)}};
+  if (shown == Shown::whole) json["request"] = stored(job.request);
+  if (shown == Shown::abridged) json["request"] = abridged(stored(job.request));
+  json.update({
+      {"route", stored(job.route)},
+      {"position", or_null(job.position)},
+      {"progress",
+       job.status == JobStatus::running && !job.progress.phase.empty() ? progress_json(job.progress) : Json()},
+      {"cancelling", job.cancelling},
+      {"attempts", job.attempts},
+      {"notes", job.notes},
+      {"warnings", job.warnings},
+      {"result", stored(job.result)},
+      {"content", has_content ? Json{{"url", "/v1/jobs/" + job.id + "/content"}, {"bytes", job.file_bytes}} : Json()},
+      {"error", job.error ? http::failure_json(Error(*job.error)) : Json()},
+      {"created_at", job.created_at},
+      {"started_at", or_null(job.started_at)},
+      {"finished_at", or_null(job.finished_at)},
+  });
+  return json;
+}
+
+http::Response accepted(const Submission& submission) {
+  return http::Response::json(job_json(submission.job), submission.replayed ? 200 : 202)
+      .with_header("Location", "/v1/jobs/" + submission.job.id);
+}
+
+http::Parameter idempotency_parameter() {
+  return {"Idempotency-Key", http::In::header, "A retry with the same key and body gives the first one's job.",
+          R"({"type": "string", "minLength": 1, "maxLength": 255})"};
+}
+
+}  // namespace kinevox::native

@@ -1,0 +1,99 @@
+#include "server/submission.h"
+
+#include <nlohmann/json.hpp>
+
+#include "hub/hash.h"
+#include "jobs/worker_lost.h"
+#include "request/checks.h"
+#include "request/reports.h"
+#include "request/speech_fields.h"
+#include "request/video_fields.h"
+#include "server/http/failure.h"
+
+namespace kinevox {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+template <class Service, class Request>
+auto outline(const Service& service, const Request& request, const Uploads& uploads, const Inputs& inputs,
+             const std::stop_token& stop) {
+  try {
+    try {
+      return service.outline(request, stop);
+    } catch (const WorkerLost&) {  // It may have died of another request, or of a cancel.
+      return service.outline(request, stop);
+    }
+  } catch (const WorkerLost&) {
+    throw;
+  } catch (const Error& error) {
+    const Error::Details details = with_upload_ids(error, uploads, inputs.ids());
+    const ErrorCode code = error.code();
+    if (code == ErrorCode::unavailable || code == ErrorCode::out_of_memory || code == ErrorCode::download_failed) {
+      throw http::StatusError(422, std::string(to_string(code)), details);
+    }
+    throw Error(details);
+  }
+}
+
+template <class Request>
+NewJob job_for(std::string kind, const Request& request, const Inputs& inputs, const Route& route) {
+  const Json fields = to_fields(request, [&](const std::filesystem::path& file) { return inputs.id_of(file); });
+  return {
+      .kind = std::move(kind), .request = to_text(fields), .inputs = inputs.ids(), .route = to_text(to_json(route))};
+}
+
+}  // namespace
+
+PreparedJob prepare_job(const Services& services, SpeechRequest request, const Inputs& inputs,
+                        const std::stop_token& stop) {
+  if (!request.device) request.device = services.settings.device;
+  const SpeechOutline found = outline(services.speech, request, services.uploads, inputs, stop);
+  request.model = found.model;
+  NewJob job = job_for("speech", request, inputs, found.route);
+  job.extension = to_string(request.format);
+  if (!found.note.empty()) job.notes = {found.note};
+  return {.job = std::move(job)};
+}
+
+PreparedJob prepare_job(const Services& services, VideoRequest request, const Inputs& inputs,
+                        const std::stop_token& stop) {
+  if (!request.device) request.device = services.settings.device;
+  const VideoOutline found = outline(services.video, request, services.uploads, inputs, stop);
+  const VideoFormat& format = found.planned.format;
+  request.model = found.model;
+  request.size = {format.width, format.height};
+  request.resolution.reset();
+  request.aspect.reset();
+  request.seconds.reset();
+  if (!request.predict_seconds) request.frames = format.frames;
+  NewJob job = job_for("video", request, inputs, found.route);
+  job.extension = "mp4";
+  Json plan = report_of(request, found.route.engine, found.model, found.planned);
+  plan["on_disk"] = found.on_disk;
+  return {.job = std::move(job), .plan = to_text(plan)};
+}
+
+std::optional<Idempotency> idempotency_of(const http::Request& request, const nlohmann::json& body) {
+  const std::optional<std::string> key = request.header("Idempotency-Key");
+  if (!key) return std::nullopt;
+  if (key->empty() || key->size() > kMaxIdempotencyKeyBytes) {
+    throw refusal("Idempotency-Key",
+                  fmt::format("The Idempotency-Key is empty, or longer than {} bytes.", kMaxIdempotencyKeyBytes),
+                  "Use a fresh UUID for each job.");
+  }
+  // A key may hold any bytes. The body's keys are written sorted, so their order makes no difference.
+  return Idempotency{.key = sha256(*key), .digest = sha256(body.dump())};
+}
+
+Json to_json(const Route& route) {
+  return {{"engine", route.engine},
+          {"version", route.version},
+          {"device", to_string(route.device)},
+          {"reason", route.reason},
+          {"fallback", route.fallback}};
+}
+
+std::string to_text(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+}  // namespace kinevox
