@@ -18,11 +18,11 @@ CapabilityRoute route_speech(Runtime& runtime, std::string capability, const Spe
   return found;
 }
 
-CapabilityRoute route_video(Runtime& runtime, std::string capability) {
+CapabilityRoute route_video(Runtime& runtime, std::string capability, std::optional<Device> device) {
   CapabilityRoute found{.capability = std::move(capability), .model = runtime.models().default_video()};
   try {
     found.on_disk = !runtime.models().find_video(found.model, /*text_encoder=*/true).transformer.empty();
-    found.route = runtime.route(VideoRequest(), found.model, found.on_disk);
+    found.route = runtime.route(VideoRequest{.device = device}, found.model, found.on_disk);
   } catch (const Error& error) {
     found.obstacle = error.what();
   }
@@ -31,11 +31,11 @@ CapabilityRoute route_video(Runtime& runtime, std::string capability) {
 
 }  // namespace
 
-std::vector<CapabilityRoute> route_capabilities(Runtime& runtime) {
-  return {route_speech(runtime, "speech", {.text = "Hello."}),
-          route_speech(runtime, "voice_cloning", {.text = "Hello.", .ref_audio = "any"}),
-          route_speech(runtime, "voice_design", {.text = "Hello.", .instruct = "any"}),
-          route_video(runtime, "text_to_video"), route_video(runtime, "image_to_video")};
+std::vector<CapabilityRoute> route_capabilities(Runtime& runtime, std::optional<Device> device) {
+  return {route_speech(runtime, "speech", {.text = "Hello.", .device = device}),
+          route_speech(runtime, "voice_cloning", {.text = "Hello.", .ref_audio = "any", .device = device}),
+          route_speech(runtime, "voice_design", {.text = "Hello.", .instruct = "any", .device = device}),
+          route_video(runtime, "text_to_video", device), route_video(runtime, "image_to_video", device)};
 }
 
 MachineFacts gather_facts(Runtime& runtime) {

@@ -18,7 +18,8 @@ struct CapabilityRoute {
   std::string obstacle;  // If there is no route.
 };
 
-std::vector<CapabilityRoute> route_capabilities(Runtime& runtime);
+// `device` is the one that such requests would name, if any.
+std::vector<CapabilityRoute> route_capabilities(Runtime& runtime, std::optional<Device> device);
 
 // For diagnose(). A worker that does not start is one of the facts.
 MachineFacts gather_facts(Runtime& runtime);
