@@ -141,11 +141,12 @@ TEST_F(WorkerSpeech, ChecksAndPreviewsAreAnsweredWhileAnOrderComputes) {
   EXPECT_THAT(refusal({.text = "Hi.", .language = "de"}, piper()), HasSubstr("speaks english"));
 
   const SpeechRequest marked{.text = "**Two** words. And 12 more.", .language = "en"};
-  EXPECT_THAT(worker.preview({marked, SpeechModel::Family::piper}).pieces,
+  EXPECT_THAT(worker.preview({marked, {SpeechModel::Family::piper}}).pieces,
               ElementsAre("Two words.", "And twelve more."));
-  EXPECT_THAT(worker.preview({marked, SpeechModel::Family::qwen3_tts}).pieces, ElementsAre("Two words. And 12 more."));
-  EXPECT_EQ(worker.preview({marked, SpeechModel::Family::vibevoice}).text, "Two words. And twelve more.");
-  EXPECT_EQ(worker.preview({{.text = marked.text, .normalize = false}, SpeechModel::Family::vibevoice}).text,
+  EXPECT_THAT(worker.preview({marked, {SpeechModel::Family::qwen3_tts}}).pieces,
+              ElementsAre("Two words. And 12 more."));
+  EXPECT_EQ(worker.preview({marked, {SpeechModel::Family::vibevoice}}).text, "Two words. And twelve more.");
+  EXPECT_EQ(worker.preview({{.text = marked.text, .normalize = false}, {SpeechModel::Family::vibevoice}}).text,
             marked.text);
 
   const VideoRequest clip{.prompt = "A fox.", .device = Device{Device::Kind::cuda, 9}};
