@@ -103,13 +103,12 @@ class Exchange {
         connection_.reset_on_close();
         return Ending::close;
       }
-      if (error.code() != ErrorCode::cancelled) {
-        send(failure_response(error));
-      } else if (connection_.server_is_stopping()) {
+      const bool cancelled = error.code() == ErrorCode::cancelled;
+      if (cancelled && connection_.server_is_stopping()) {
         send(failure_response(Error({.code = ErrorCode::unavailable,
                                      .cause = "The server is stopping.",
                                      .remedy = "Send the request again when it is back."})));
-      } else if (!connection_.stop().stop_requested()) {
+      } else if (!cancelled || !connection_.stop().stop_requested()) {
         send(failure_response(error));
       }
     }

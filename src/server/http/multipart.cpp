@@ -99,7 +99,8 @@ Form read_multipart(Body& body, const std::string& content_type, const std::file
     } else {
       std::string value;
       scanner.scan_to(delimiter, [&](std::string_view bytes) {
-        if ((text_bytes += std::ssize(bytes)) > kMaxTextBodyBytes) {
+        text_bytes += std::ssize(bytes);
+        if (text_bytes > kMaxTextBodyBytes) {
           throw Error({.code = ErrorCode::too_large,
                        .field = part.name,
                        .cause = fmt::format("The form has more than {} of text.", describe_bytes(kMaxTextBodyBytes)),

@@ -98,6 +98,7 @@ void Routes::add_openapi(std::string title, std::string version) {
                       .responses = {{200, "This document.", {{kJson, R"({"type": "object"})"}}}},
                       .open = true};
   std::vector<Operation> operations;
+  operations.reserve(endpoints_.size() + 1);
   for (const Endpoint& endpoint : endpoints_) operations.push_back(endpoint.operation);
   operations.push_back(own);
   Schemas schemas = schemas_;

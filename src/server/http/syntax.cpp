@@ -60,8 +60,8 @@ std::string_view take_until(std::string_view& text, char separator) {
 std::optional<std::int64_t> parse_count(std::string_view digits, int base) {
   if (digits.empty() || digits.starts_with('-')) return std::nullopt;
   std::int64_t count = std::numeric_limits<std::int64_t>::max();  // from_chars leaves it so on overflow.
-  const char* end = digits.data() + digits.size();
-  if (std::from_chars(digits.data(), end, count, base).ptr != end) return std::nullopt;
+  const char* end = std::from_chars(digits.data(), digits.data() + digits.size(), count, base).ptr;
+  if (end != digits.data() + digits.size()) return std::nullopt;
   return count;
 }
 

@@ -20,8 +20,8 @@ std::string frame(int first_byte, const std::string& payload) {
   const std::string mask = "\x01\x80\x7f\xff";
   std::string bytes(1, first_byte);
   const int size_bytes = payload.size() < 126 ? 0 : (payload.size() < 65536 ? 2 : 8);
-  bytes += 0x80 | (size_bytes == 0 ? payload.size() : (size_bytes == 2 ? 126 : 127));
-  for (int i = size_bytes - 1; i >= 0; --i) bytes += payload.size() >> (8 * i);
+  bytes += static_cast<char>(0x80 | (size_bytes == 0 ? payload.size() : (size_bytes == 2 ? 126 : 127)));
+  for (int i = size_bytes - 1; i >= 0; --i) bytes += static_cast<char>(payload.size() >> (8 * i));
   bytes += mask;
   for (std::size_t i = 0; i < payload.size(); ++i) bytes += payload[i] ^ mask[i % 4];
   return bytes;
