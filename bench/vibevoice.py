@@ -25,8 +25,9 @@ ROUNDS = 3
 
 LEAST_SPEEDUP = {"cpu": 3, "cuda": 5}
 
-# --quantize, and the frames decoded at once: one for a listener. The target is for the first two, the defaults.
-SETTINGS = {"cpu": [("8", 6), ("8", 1), ("none", 6), ("4", 6)], "cuda": [("none", 6), ("none", 1)]}
+# --quantize, and the frames decoded at once: one for a listener. A GPU always decodes one. The target is for
+# the first two, which are the defaults.
+SETTINGS = {"cpu": [("8", 6), ("8", 1), ("none", 6), ("4", 6)], "cuda": [("none", 1)]}
 
 
 def ours(device: str, quantize: str, chunk: int, frames: int, tokens: list[int]) -> Any:
@@ -49,7 +50,10 @@ def compare(device: str) -> bool:
 
     exact = models["float32"]
     tokens = exact.inputs(TEXT, voices["float32"])["tts_text_ids"][0].tolist()
-    with exact.fixed_noise(noise_of(0, CHECKED_FRAMES, STEPS, LATENT)):
+    with (
+        exact.fixed_noise(noise_of(0, CHECKED_FRAMES, STEPS, LATENT)),
+        torch.backends.cudnn.flags(True, allow_tf32=False),
+    ):
         expected = exact.say(TEXT, voices["float32"], GUIDANCE, CHECKED_FRAMES).numpy()
     error = np.abs(ours(device, "none", 1, CHECKED_FRAMES, tokens)["samples"] - expected).max() / np.abs(expected).max()
     place = torch.cuda.get_device_name() if device == "cuda" else f"{torch.get_num_threads()} threads"

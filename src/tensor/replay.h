@@ -15,8 +15,9 @@ class Replay {
  public:
   using Step = std::function<std::vector<Tensor>(const std::vector<Tensor>&)>;
 
-  // Whether steps are recorded there. If not, their inputs' shapes may change from call to call.
-  static bool records_on(Device device) { return device != kHost; }
+  // Whether steps are recorded there: on a GPU, unless KINEVOX_CUDA_GRAPHS is 0. If not, their inputs' shapes may
+  // change from call to call.
+  static bool records_on(Device device);
 
   Replay(Device device, Step step);
   ~Replay();

@@ -11,6 +11,11 @@
 
 #include "tensor/torch/cuda_streaming.h"
 
+// From ATen/cuda/CUDAContextLight.h, which needs the headers of every CUDA library.
+namespace at::cuda {
+void clearCublasWorkspaces();
+}  // namespace at::cuda
+
 namespace kinevox {
 namespace {
 
@@ -103,12 +108,15 @@ class Module : public CudaModule {
     const c10::cuda::CUDAStreamGuard stream(c10::cuda::getStreamFromPool());
     work();
     synchronize();
+    // libtorch keeps a workspace for cuBLAS on each stream. A graph must have its own, which goes when it does.
+    at::cuda::clearCublasWorkspaces();
     // A graph's memory is a pool of its own, which the allocator would otherwise keep after the graph has gone.
     allocator::emptyCache();
     auto graph = std::make_shared<at::cuda::CUDAGraph>();
     graph->capture_begin();
     work();
     graph->capture_end();
+    at::cuda::clearCublasWorkspaces();
     return [graph] { graph->replay(); };
   }
 

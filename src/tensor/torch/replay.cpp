@@ -1,5 +1,6 @@
 #include "tensor/replay.h"
 
+#include "base/environment.h"
 #include "tensor/torch/bridge.h"
 #include "tensor/torch/cuda_module.h"
 
@@ -14,13 +15,22 @@ struct Replay::Impl {
   std::function<void()> launch;
 };
 
+bool Replay::records_on(Device device) {
+  static const bool wanted = environment_variable("KINEVOX_CUDA_GRAPHS") != "0";
+  return wanted && device != kHost;
+}
+
 Replay::Replay(Device device, Step step) : impl_(std::make_unique<Impl>(Impl{device, std::move(step)})) {}
 
 Replay::~Replay() = default;
 
 std::vector<Tensor> Replay::operator()(const std::vector<Tensor>& inputs) {
   Impl& self = *impl_;
-  if (self.device == kHost) return self.step(inputs);
+  if (!records_on(self.device)) {
+    std::vector<Tensor> placed = inputs;
+    for (Tensor& input : placed) input = to_device(input, self.device);
+    return self.step(placed);
+  }
 
   if (!self.launch) {
     for (const Tensor& input : inputs) self.inputs.push_back(wrap(unwrap(to_device(input, self.device)).clone()));
