@@ -1,5 +1,5 @@
 add_subdirectory(gemma)
 add_subdirectory(ltx)
 add_subdirectory(qwen3_tts)
-add_subdirectory(vibevoice)
+add_subdirectory(vibevoice vibevoice_tests)  # build/tests/models/vibevoice is the tiny model.
 add_subdirectory(vits)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cassert>
 #include <cmath>
 #include <span>
 #include <utility>
@@ -37,6 +38,7 @@ FrameGenerator::FrameGenerator(const Backbone& backbone, const DiffusionHead& he
       }) {}
 
 void FrameGenerator::begin(const Preset& voice, std::vector<int> tokens, const Denoising& options) {
+  assert(!tokens.empty());
   if (!denoiser_ || denoiser_->options() != options) {
     speaking_.emplace(backbone_.device(), [this](const std::vector<Tensor>& inputs) { return step(inputs); });
     denoiser_.emplace(head_, options);
@@ -46,7 +48,7 @@ void FrameGenerator::begin(const Preset& voice, std::vector<int> tokens, const D
   lower_start_ = voice.lower_length;
   positive_start_ = voice.positive_length;
   negative_start_ = voice.negative_length;
-  conditions_ = to_device(voice.conditions, backbone_.device());
+  conditions_ = broadcast(to_device(voice.negative_state, backbone_.device()), {2, backbone_.config().width()});
   tokens_ = std::move(tokens);
   read_ = kept_ = 0;
 }

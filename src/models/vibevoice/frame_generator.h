@@ -30,7 +30,7 @@ class FrameGenerator {
   FrameGenerator(const FrameGenerator&) = delete;
   FrameGenerator& operator=(const FrameGenerator&) = delete;
 
-  // Starts an utterance, and forgets the one before.
+  // Starts an utterance of at least one token, and forgets the one before.
   void begin(const Preset& voice, std::vector<int> tokens, const Denoising& options);
 
   // The next frame, from `noise` as a Denoiser takes it, which may be on the host. Until keep() is called, another call

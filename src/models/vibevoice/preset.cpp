@@ -48,8 +48,7 @@ Preset::Preset(const Weights& w, const ModelConfig& c)
       negative_length(length_of(w / "neg_tts_lm", c)),
       lower(read_cache(w / "lm", lower_length, c.lower)),
       upper(read_cache(w / "tts_lm", positive_length, c.upper)),
-      conditions(
-          concat({last_state(w / "tts_lm", positive_length, c), last_state(w / "neg_tts_lm", negative_length, c)}, 0)) {
+      negative_state(last_state(w / "neg_tts_lm", negative_length, c)) {
   const KvCache negative = read_cache(w / "neg_tts_lm", negative_length, c.upper);
   for (std::size_t i = 0; i < upper.size(); ++i) {
     upper[i] = {stack_heads(upper[i].keys, negative[i].keys), stack_heads(upper[i].values, negative[i].values)};

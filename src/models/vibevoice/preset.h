@@ -13,8 +13,8 @@ struct Preset {
 
   int lower_length, positive_length, negative_length;
   KvCache lower;
-  KvCache upper;      // Both sequences, the shorter padded.
-  Tensor conditions;  // [2, width]: their last states.
+  KvCache upper;          // Both sequences, the shorter padded.
+  Tensor negative_state;  // [1, width], its last. That of the positive sequence is not needed, since text comes first.
 };
 
 }  // namespace kinevox::vibevoice
