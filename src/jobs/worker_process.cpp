@@ -70,8 +70,9 @@ void WorkerProcess::run(const std::filesystem::path& program, Channel far_end, s
 // clock, so that a time in which we were frozen too is not held against it.
 std::optional<WorkerLost> WorkerProcess::watch() {
   const double step = std::min(timeouts_.silence / 4, 1.0);
+  double allowed = 4 * timeouts_.silence;  // Before its first pulse it loads the engine, perhaps from a cold disk.
   try {
-    for (double silence = 0; silence < timeouts_.silence;) {
+    for (double silence = 0; silence < allowed;) {
       const bool was_busy = lines_ > 0;
       if (!control_.wait(step)) {
         silence = was_busy && lines_ > 0 ? silence + step : 0;
@@ -83,8 +84,9 @@ std::optional<WorkerLost> WorkerProcess::watch() {
       if (pulse.stalled > timeouts_.stall) return hang("made no progress", timeouts_.stall);
       record(pulse.memory);
       silence = 0;
+      allowed = timeouts_.silence;
     }
-    return hang("gave no sign of life", timeouts_.silence);
+    return hang("gave no sign of life", allowed);
   } catch (const std::exception& failure) {
     return WorkerLost(as_error(failure).details());
   }
