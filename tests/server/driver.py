@@ -131,7 +131,7 @@ class Server:
                     fields = {}
 
     def workers(self, model):
-        return [worker for worker in self.get("/v1/runtime")["workers"] if worker["model"] == model]
+        return [worker for worker in self.get("/v1/telemetry")["workers"] if worker["model"] == model]
 
     def children(self):
         """The pids of the server's live workers, found without its help."""

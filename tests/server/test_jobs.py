@@ -60,7 +60,7 @@ def test_video_is_what_the_command_makes(server, own_server, tmp_path):
 
 def test_every_option_of_the_command_is_a_field(server):
     schemas = server.get("/openapi.json")["components"]["schemas"]
-    local = {"help", "output", "json", "file", "local", "server"}
+    local = {"help", "output", "json", "file", "lease_file"}
     for verb, schema, request in (("say", "SpeechJobRequest", SPEECH), ("video", "VideoJobRequest", VIDEO)):
         flags = re.findall(r"^ +(?:-\w,)?--([a-z-]+)", server.cli.run(verb, "--help").stdout.decode(), re.MULTILINE)
         fields = schemas[schema]["properties"]
@@ -81,6 +81,11 @@ def test_a_dry_run_resolves_the_size_from_the_photo_and_queues_nothing(server, p
     assert answer["plan"]["plan"]["peak_bytes"] > 0
     assert server.call("POST", "/v1/jobs", json=answer["request"] | {"dry_run": True})["request"] == answer["request"]
     assert server.get("/v1/jobs")["first_id"] == before
+
+
+def test_a_preview_shows_the_text_as_it_would_be_said(server):
+    answer = server.call("POST", "/v1/jobs", json=SPEECH | {"text": "**Bold** words.", "preview": True})
+    assert answer["preview"] == {"text": "Bold words.", "pieces": ["Bold words."]}
 
 
 def test_saved_embeddings_are_an_upload_that_repeats_the_clip(server, photo):
@@ -128,7 +133,7 @@ def test_an_upload_outlasts_its_deletion_for_a_job_that_has_it(server):
         (VIDEO | {"prompt": "x" * 70_000}, 400, "prompt", "64 KiB"),
         (VIDEO | {"image": "http://photos.invalid/a.png"}, 400, "image", ""),
         (VIDEO | {"model": "piper"}, 400, "model", "not a video model"),
-        (VIDEO | {"size": "4096x4096", "frames": 1401, "memory_limit": "1MiB"}, 422, "memory_limit", "memory"),
+        (VIDEO | {"size": "4096x4096", "frames": 1401, "memory_limit": "1MiB"}, 400, "memory_limit", "memory"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

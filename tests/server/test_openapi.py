@@ -57,8 +57,8 @@ def test_real_answers_match_their_schemas(server):
     def post(body):
         return check("POST", "/v1/jobs", body=body, media_type="application/json")
 
-    for request in (SPEECH, VIDEO | {"save_embeddings": True}):
-        assert post(request | {"dry_run": True})["route"]
+    for request, switch in ((SPEECH, "preview"), (VIDEO | {"save_embeddings": True}, "dry_run")):
+        assert post(request | {switch: True})["route"]
         server.finish(post(request))
     server.finish(server.call("POST", "/v1/models/pull", 202, json={"model": "qwen3-tts"}), "failed")
     running = server.wait(post(ENDLESS_SPEECH), lambda job: job["progress"])

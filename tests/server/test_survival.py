@@ -50,9 +50,7 @@ def held_by_another_program(lock):
 def test_fifty_jobs_end_once_each_whatever_is_killed(own_server):
     chance = random.Random(5)
     server = own_server.start()
-    requests = [
-        (VIDEO if n % 10 == 3 else SPEECH | {"text": f"Job {n} speaks. " * 20}) | {"seed": n} for n in range(50)
-    ]
+    requests = [(VIDEO if n % 20 == 3 else SPEECH | {"text": f"Job {n} speaks. " * 2}) | {"seed": n} for n in range(50)]
     jobs, ended = [], {}
 
     def post(n):

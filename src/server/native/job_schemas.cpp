@@ -23,6 +23,7 @@ constexpr std::string_view kSpeechFields = R"(
   "ref_text": {"type": "string"},
   "normalize": {"type": "boolean", "default": true},
   "no_normalize": {"type": "boolean"},
+  "preview": {"type": "boolean", "description": "A dry run that also shows the text as the model would get it."},
   "temperature": {"type": "number", "minimum": 0, "maximum": 10},
   "top_k": {"type": "integer", "minimum": 0, "maximum": 1000000},
   "top_p": {"type": "number", "minimum": 0, "maximum": 1},
@@ -132,7 +133,9 @@ constexpr const char* kDryRun = R"({
   "request": {"type": "object"},
   "route": {"$ref": "#/components/schemas/Route"},
   "notes": {"type": "array", "items": {"type": "string"}},
-  "plan": {"anyOf": [{"$ref": "#/components/schemas/VideoPlan"}, {"type": "null"}]}})";
+  "plan": {"anyOf": [{"$ref": "#/components/schemas/VideoPlan"}, {"type": "null"}]},
+  "preview": {"type": ["object", "null"], "required": ["text", "pieces"],
+              "properties": {"text": {"type": "string"}, "pieces": {"type": "array", "items": {"type": "string"}}}}})";
 
 constexpr const char* kDeletion =
     R"({"id": {"type": "string"}, "object": {"type": "string"}, "deleted": {"const": true}})";

@@ -29,26 +29,36 @@ Response create_job(const Request& request, const Services& services) {
   const std::optional<std::string> kind = fields.word("kind");
   const bool dry_run = fields.get<bool>("dry_run").value_or(false);
   Inputs inputs(services.uploads);
-  const auto prepare = [&](auto read) {
-    auto typed = read(fields, inputs.finder());
+  PreparedJob prepared;
+  Json preview;
+  if (kind == "speech") {
+    const SpeechRequest speech = read_speech_request(fields, inputs.finder());
+    const bool previewed = fields.get<bool>("preview").value_or(false);
     fields.finish();
-    return prepare_job(services, std::move(typed), inputs, request.stop());
-  };
-  if (kind != "speech" && kind != "video") {
+    prepared = prepare_job(services, speech, inputs, request.stop());
+    if (previewed) {
+      const SpeechPreview shown = services.speech.preview(speech);
+      preview = {{"text", shown.text}, {"pieces", shown.pieces}};
+    }
+  } else if (kind == "video") {
+    const VideoRequest video = read_video_request(fields, inputs.finder());
+    fields.finish();
+    prepared = prepare_job(services, video, inputs, request.stop());
+  } else {
     throw refusal("kind", kind ? fmt::format("There is no kind of job called '{}'.", *kind) : "The job has no kind.",
                   "Use speech or video.");
   }
-  auto [job, plan] = kind == "speech" ? prepare(read_speech_request) : prepare(read_video_request);
 
-  if (dry_run) {
+  if (dry_run || !preview.is_null()) {
     return Response::json(Json{{"object", "job.dry_run"},
-                               {"request", Json::parse(job.request)},
-                               {"route", Json::parse(job.route)},
-                               {"notes", job.notes},
-                               {"plan", Json::parse(plan)}});
+                               {"request", Json::parse(prepared.job.request)},
+                               {"route", Json::parse(prepared.job.route)},
+                               {"notes", prepared.job.notes},
+                               {"plan", Json::parse(prepared.plan)},
+                               {"preview", std::move(preview)}});
   }
-  job.idempotency = idempotency;
-  return accepted(services.queue.submit(job));
+  prepared.job.idempotency = idempotency;
+  return accepted(services.queue.submit(prepared.job));
 }
 
 Response list_jobs(const Request& request, const Queue& queue) {
