@@ -171,6 +171,10 @@ SpeechPreview Worker::preview(const PreviewOrder& order, const OrderControl& con
   return ask<SpeechPreview>(Call(process_, timeouts_, control), order);
 }
 
+InspectedRecording Worker::inspect(const InspectOrder& order, const OrderControl& control) {
+  return ask<InspectedRecording>(Call(process_, timeouts_, control), order);
+}
+
 PlannedVideo Worker::plan(const PlanVideoOrder& order, const OrderControl& control) {
   return ask<PlannedVideo>(Call(process_, timeouts_, control), order);
 }

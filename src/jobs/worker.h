@@ -60,6 +60,7 @@ class Worker {
   // These are answered while other orders compute; a plan only if it has a capacity.
   void check(const CheckOrder& order, const OrderControl& control = {});
   SpeechPreview preview(const PreviewOrder& order, const OrderControl& control = {});
+  InspectedRecording inspect(const InspectOrder& order, const OrderControl& control = {});
   PlannedVideo plan(const PlanVideoOrder& order, const OrderControl& control = {});
   WorkerSurvey survey(const SurveyOrder& order = {});
 

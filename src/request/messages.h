@@ -55,6 +55,12 @@ struct PreviewOrder {
   SpeechModel model;  // With no path if it is not on disk. Then the language is only the request's.
 };
 
+// Decode a recording, and refuse it unless it can be kept as a voice. The answer is an InspectedRecording.
+struct InspectOrder {
+  std::filesystem::path recording;
+  std::optional<std::string> transcript;
+};
+
 // Resolve the format and plan the memory. `model` may have no paths yet. The answer is a PlannedVideo.
 struct PlanVideoOrder {
   VideoRequest request;
@@ -79,7 +85,7 @@ struct SurveyOrder {
 };
 
 using Order =
-    std::variant<LoadOrder, SpeakOrder, MoreText, CheckOrder, PreviewOrder, PlanVideoOrder, VideoOrder, SurveyOrder>;
+    std::variant<LoadOrder, SpeakOrder, MoreText, CheckOrder, PreviewOrder, InspectOrder, PlanVideoOrder, VideoOrder, SurveyOrder>;
 
 struct Warning {
   std::string text;
@@ -91,6 +97,10 @@ struct Accepted {};
 struct SpeechPreview {
   std::string text;
   std::vector<std::string> pieces;
+};
+
+struct InspectedRecording {
+  double duration = 0;  // Seconds.
 };
 
 // The error of an order after which the engine cannot be trusted. The worker exits.
@@ -137,7 +147,7 @@ struct WorkerSurvey {
 };
 
 using Reply = std::variant<Pulse, WorkerMemory, SpeechStart, SpeechProgress, VideoProgress, Warning, SpeechResult,
-                           Accepted, SpeechPreview, PlannedVideo, VideoResult, WorkerSurvey, Error::Details, Fatal>;
+                           Accepted, SpeechPreview, InspectedRecording, PlannedVideo, VideoResult, WorkerSurvey, Error::Details, Fatal>;
 
 // As JSON. Every string survives, also one that is not UTF-8, as a path need not be.
 std::string encode(const Order& order);

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "pipelines/narration.h"
-#include "pipelines/qwen3_tts/plan.h"
+#include "pipelines/qwen3_tts/recording.h"
 #include "pipelines/refusals.h"
 #include "tensor/engine.h"
 #include "text/unicode.h"
@@ -52,6 +52,10 @@ SpeechPreview preview(const PreviewOrder& order) {
   SpeechPreview preview{.text = style ? to_spoken(request.text, *style) : request.text};
   for (Passage& piece : cut_into_pieces(preview.text, reading)) preview.pieces.push_back(std::move(piece.text));
   return preview;
+}
+
+InspectedRecording inspect(const InspectOrder& order) {
+  return {.duration = qwen3_tts::inspect_recording(order.recording, order.transcript)};
 }
 
 }  // namespace kinevox

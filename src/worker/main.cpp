@@ -27,6 +27,7 @@ Reply answer(Channel::Message message, Errand& errand) {
     const Vitals::Effort effort(errand.vitals());
     if (const auto* speech = std::get_if<CheckOrder>(&order)) return check(*speech);
     if (const auto* speech = std::get_if<PreviewOrder>(&order)) return preview(*speech);
+    if (const auto* recording = std::get_if<InspectOrder>(&order)) return inspect(*recording);
     return survey(std::get<SurveyOrder>(order));
   } catch (const std::exception& exception) {
     return as_engine_error(exception).details();

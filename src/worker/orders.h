@@ -12,9 +12,10 @@ SpeechResult speak(const SpeakOrder& order, int output, Errand& errand);
 PlannedVideo plan(const PlanVideoOrder& order, Errand& errand);
 VideoResult make_video(const VideoOrder& order, int output, Errand& errand);
 
-// These three need no turn on the compute thread.
+// These four need no turn on the compute thread.
 Accepted check(const CheckOrder& order);
 SpeechPreview preview(const PreviewOrder& order);
+InspectedRecording inspect(const InspectOrder& order);
 WorkerSurvey survey(const SurveyOrder& order);
 
 }  // namespace kinevox

@@ -28,7 +28,21 @@ Tensor penalized(const Tensor& logits, const Tensor& penalties) {
   return maximum(logits, 0) / penalties + minimum(logits, 0) * penalties;
 }
 
+void read_positions(const Talker& talker, const Tensor& prefill, int first, int end, KvCache& cache) {
+  for (int start = first; start < end; start += kPrefillChunk) {
+    const Tensor chunk = slice(prefill, 0, start, std::min(start + kPrefillChunk, end));
+    talker(chunk, from_ints(std::array{start}, talker.device()), cache);
+  }
+}
+
 }  // namespace
+
+KvCache read_prefill(const Talker& talker, const Tensor& prefill) {
+  const int count = static_cast<int>(prefill.size(0));
+  KvCache cache = talker.make_cache(count);
+  read_positions(talker, prefill, 0, count, cache);
+  return cache;
+}
 
 FrameGenerator::FrameGenerator(const Talker& talker, const Prompt& prompt, const GenerationConfig& config,
                                Random random)
@@ -43,12 +57,11 @@ FrameGenerator::FrameGenerator(const Talker& talker, const Prompt& prompt, const
       replay_(talker.device(), [this](const std::vector<Tensor>& inputs) { return step(inputs); }) {
   std::fill_n(bans_.begin(), talker.config().codebook_size, 0.0F);
   talker_cache_ = talker.make_cache(first_position_ + config.max_tokens);
+  for (std::size_t layer = 0; layer < prompt.known.size(); ++layer) restore(talker_cache_[layer], prompt.known[layer]);
+  const int known = prompt.known.empty() ? 0 : static_cast<int>(prompt.known.front().keys.size(1));
 
   // The prompt's last position is left to the first step, which is then like every other.
-  for (int start = 0; start < first_position_; start += kPrefillChunk) {
-    const Tensor chunk = slice(prompt.prefill, 0, start, std::min(start + kPrefillChunk, first_position_));
-    talker(chunk, from_ints(std::array{start}, talker.device()), talker_cache_);
-  }
+  read_positions(talker, prompt.prefill, known, first_position_, talker_cache_);
   input_ = row(prompt.prefill, first_position_);
 }
 

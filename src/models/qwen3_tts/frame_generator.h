@@ -10,6 +10,9 @@
 
 namespace kinevox::qwen3_tts {
 
+// The talker's cache after these positions, with no room for more.
+KvCache read_prefill(const Talker& talker, const Tensor& prefill);
+
 class FrameGenerator {
  public:
   // Reads the prompt, and makes room for `config.max_tokens` calls of next(). `talker` must outlive this.

@@ -31,8 +31,13 @@ struct PromptSpec {
 struct Prompt {
   Tensor prefill;  // [positions, width]
   Tensor queue;    // [count, width]: the text added to each frame in turn. The last row is padding, and repeats.
+  KvCache known;   // Empty, or what read_prefill() made of the first positions of `prefill`.
 };
 
 Prompt make_prompt(const Talker& talker, const PromptSpec& spec);
+
+// The first positions of a streaming prompt, which are the same whatever its text: up to the end of the transcript. The
+// reference's later frames each have a token of the text added, or attend to one. `spec.text` is not read.
+Tensor common_prefill(const Talker& talker, PromptSpec spec);
 
 }  // namespace kinevox::qwen3_tts

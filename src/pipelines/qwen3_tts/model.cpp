@@ -1,9 +1,13 @@
 #include "pipelines/qwen3_tts/model.h"
 
+#include <fmt/format.h>
+
+#include <set>
 #include <string>
 
 #include "models/qwen3_tts/codec_encoder.h"
 #include "models/qwen3_tts/speaker_encoder.h"
+#include "tensor/engine.h"
 #include "weights/safetensors.h"
 
 namespace kinevox::qwen3_tts {
@@ -12,6 +16,22 @@ namespace {
 Quantization default_quantization(const Weights& checkpoint, const ModelConfig& config) {
   const Quantization stored = Talker::stored_quantization(checkpoint, config);
   return stored == Quantization::none && checkpoint.device() == kHost ? Quantization::eight_bits : stored;
+}
+
+// Reading the weights to hash them would take longer than the encoders do.
+std::string fingerprint_of(const SpeechModel& files, Device device) {
+  std::set<std::string> stamps;
+  for (const std::filesystem::path& folder : {files.path, files.codec}) {
+    for (const std::filesystem::directory_entry& file : std::filesystem::directory_iterator(folder)) {
+      if (file.path().extension() != ".safetensors" && file.path().filename() != "config.json") continue;
+      if (!file.is_regular_file()) continue;
+      stamps.insert(fmt::format("{} {} {}", canonical(file.path()).string(), file.file_size(),
+                                file.last_write_time().time_since_epoch().count()));
+    }
+  }
+  const EngineInfo engine = engine_info();
+  return fmt::format("{} {} {} {} {}\n{}", engine.name, engine.version, engine.cpu_kernels, engine.threads,
+                     to_string(device), fmt::join(stamps, "\n"));
 }
 
 Tensor to_column(std::span<const float> samples, Device device) {
@@ -37,6 +57,7 @@ Model::Model(const Description& description, Device device, std::optional<Quanti
     : description_(description),
       checkpoint_(open_safetensors(description.files.path / "model.safetensors"), device),
       codec_checkpoint_(open_safetensors(description.files.codec / "model.safetensors"), device),
+      fingerprint_(fingerprint_of(description.files, device)),
       tokenizer_(description.files.path),
       quantization_(quantize ? *quantize : default_quantization(checkpoint_, description.model)),
       codec_(codec_checkpoint_, description.codec),

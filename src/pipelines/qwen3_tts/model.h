@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -32,6 +33,9 @@ class Model {
   Quantization quantization() const { return quantization_; }
   int frame_samples() const { return description_.codec.frame_samples; }
 
+  // Differs whenever the encoders might give other values: with the files, the engine or the device.
+  const std::string& fingerprint() const { return fingerprint_; }
+
   // Ids for the parts of a PromptSpec.
   std::vector<int> text_ids(std::string_view text) const { return tokenizer_.encode(text); }
   std::vector<int> role_ids() const;
@@ -45,6 +49,7 @@ class Model {
   Description description_;
   // The cheap parts come first, so that damage to any file shows before the long work of quantising.
   Weights checkpoint_, codec_checkpoint_;
+  std::string fingerprint_;
   BpeTokenizer tokenizer_;
   Quantization quantization_;
   CodecDecoder codec_;

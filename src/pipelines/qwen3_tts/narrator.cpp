@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "models/qwen3_tts/frame_generator.h"
-#include "pipelines/qwen3_tts/voice.h"
 #include "pipelines/refusals.h"
 
 namespace kinevox::qwen3_tts {
@@ -57,14 +56,14 @@ class Playback {
 
 class Storyteller final : public Narrator {
  public:
-  Storyteller(const std::optional<Model>& model, Plan plan) : model_(model), plan_(std::move(plan)) {}
+  Storyteller(const std::optional<Model>& model, VoiceShelf& shelf, Plan plan) : model_(model), shelf_(shelf), plan_(std::move(plan)) {}
 
   Traits traits() const override {
     return {.language = plan_.language_name, .voice = plan_.preset, .max_samples = plan_.max_samples};
   }
 
   Said say(const Piece& piece, SpeechOutput& output) override {
-    if (!voice_) voice_.emplace(model(), plan_);
+    if (!voice_) voice_ = shelf_.take(model(), plan_);
     Turn turn{.piece = piece, .output = output};
     say_part({piece.text}, /*attempt=*/0, turn);
     return turn.said;
@@ -89,7 +88,7 @@ class Storyteller final : public Narrator {
   const Model& model() const { return model_.value(); }
 
   void say_part(const Passage& part, int attempt, Turn& turn) {
-    Voice& voice = voice_.value();
+    Voice& voice = *voice_;
     // Only now, since most requests have no second piece.
     if (const auto last = std::exchange(unadopted_, std::nullopt)) voice.adopt(last->text, last->frames, last->samples);
 
@@ -117,7 +116,7 @@ class Storyteller final : public Narrator {
   Take generate(const std::string& text, int limit, int attempt, Playback& playback, const Turn& turn) {
     GenerationConfig config = plan_.generation;
     config.max_tokens = limit + 1;  // The last one only tells whether the speech would have gone on.
-    FrameGenerator generator(model().talker(), voice_.value().prompt(text), config,
+    FrameGenerator generator(model().talker(), voice_->prompt(text), config,
                              Random(plan_.seed).fork(parts_).fork(attempt));
     const auto length = static_cast<double>(spoken_length(text));
     const auto whole = static_cast<double>(spoken_length(turn.piece.text));
@@ -160,16 +159,17 @@ class Storyteller final : public Narrator {
   }
 
   const std::optional<Model>& model_;
+  VoiceShelf& shelf_;
   Plan plan_;
-  std::optional<Voice> voice_;
+  std::shared_ptr<Voice> voice_;
   std::optional<Take> unadopted_;
   int parts_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Narrator> make_narrator(const std::optional<Model>& model, Plan plan) {
-  return std::make_unique<Storyteller>(model, std::move(plan));
+std::unique_ptr<Narrator> make_narrator(const std::optional<Model>& model, VoiceShelf& shelf, Plan plan) {
+  return std::make_unique<Storyteller>(model, shelf, std::move(plan));
 }
 
 }  // namespace kinevox::qwen3_tts

@@ -4,11 +4,12 @@
 
 #include "pipelines/qwen3_tts/model.h"
 #include "pipelines/qwen3_tts/plan.h"
+#include "pipelines/qwen3_tts/voice.h"
 #include "pipelines/speech.h"
 
 namespace kinevox::qwen3_tts {
 
 // `model` need not be loaded until the first piece.
-std::unique_ptr<Narrator> make_narrator(const std::optional<Model>& model, Plan plan);
+std::unique_ptr<Narrator> make_narrator(const std::optional<Model>& model, VoiceShelf& shelf, Plan plan);
 
 }  // namespace kinevox::qwen3_tts

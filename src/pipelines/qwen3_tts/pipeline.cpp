@@ -24,7 +24,7 @@ class Pipeline final : public SpeechPipeline {
   }
 
   std::unique_ptr<Narrator> narrator(const SpeechRequest& request, const SpeechEvents& /*events*/) const override {
-    return make_narrator(model_, make_plan(request, description_));
+    return make_narrator(model_, shelf_, make_plan(request, description_));
   }
 
  private:
@@ -32,6 +32,7 @@ class Pipeline final : public SpeechPipeline {
   Device device_;
   std::optional<Quantization> quantize_;
   std::optional<Model> model_;
+  mutable VoiceShelf shelf_;
 };
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "media/audio_decoder.h"
+#include "pipelines/qwen3_tts/recording.h"
 #include "pipelines/reading.h"
 #include "pipelines/refusals.h"
 #include "text/unicode.h"
@@ -14,9 +14,6 @@ namespace kinevox::qwen3_tts {
 namespace {
 
 constexpr std::size_t kShortestSplit = 24;  // As a spoken length.
-
-constexpr double kMinRecordingSeconds = 0.5;
-constexpr float kSilence = 0.002F;  // From trough to peak: -60 dB.
 
 void refuse_foreign_options(const SpeechRequest& request, const ModelConfig& model, const std::string& name) {
   refuse_diffusion_options(request, name);
@@ -76,20 +73,6 @@ GenerationConfig overridden(GenerationConfig config, const SpeechRequest& reques
 
 }  // namespace
 
-std::vector<float> read_recording(const std::filesystem::path& path) {
-  std::vector<float> samples =
-      decode_audio(path, {.sample_rate = kSampleRate, .max_seconds = kMaxRecordingSeconds, .field = "ref_audio"});
-  const std::string remedy = "Give a recording with 3 to 15 seconds of clear speech.";
-  if (samples.size() < kMinRecordingSeconds * kSampleRate) {
-    throw refusal("ref_audio", fmt::format("{} is shorter than {} seconds.", path.string(), kMinRecordingSeconds),
-                  remedy);
-  }
-  if (const auto [low, high] = std::ranges::minmax(samples); high - low < kSilence) {
-    throw refusal("ref_audio", fmt::format("{} is silent.", path.string()), remedy);
-  }
-  return samples;
-}
-
 Plan make_plan(const SpeechRequest& request, const Description& description) {
   const ModelConfig& model = description.model;
   refuse_foreign_options(request, model, description.files.name);
@@ -103,7 +86,11 @@ Plan make_plan(const SpeechRequest& request, const Description& description) {
   plan.language_name = language;
   if (model.variant == Variant::custom_voice) plan.preset = choose_preset(request, language, description);
   plan.language = find_language(model, language, plan.preset ? &find_speaker(model, *plan.preset) : nullptr);
-  if (request.ref_audio) plan.recording = read_recording(*request.ref_audio);
+  if (request.ref_audio && request.conditioning_cache) {
+    plan.cached.emplace(*request.ref_audio, plan.transcript, *request.conditioning_cache);
+  } else if (request.ref_audio) {
+    plan.recording = read_recording(*request.ref_audio);
+  }
   return plan;
 }
 

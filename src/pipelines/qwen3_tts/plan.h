@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "pipelines/qwen3_tts/conditioning.h"
 #include "pipelines/qwen3_tts/model.h"
 #include "request/speech.h"
 #include "text/sentences.h"
@@ -19,6 +20,7 @@ struct Plan {
   std::string instruction;  // These three may be empty.
   std::vector<float> recording;
   std::string transcript;
+  std::optional<CachedRecording> cached;  // In place of `recording`.
 
   GenerationConfig generation;
   std::optional<std::int64_t> max_samples;  // Of the whole request, pauses included.
@@ -29,8 +31,5 @@ Plan make_plan(const SpeechRequest& request, const Description& description);
 
 // Two or more shorter pieces that say the same, or none if `piece` is too short to split.
 std::vector<Passage> split_piece(const Passage& piece);
-
-// The samples of a recording to clone. One that is too short, too long or silent is an invalid_request.
-std::vector<float> read_recording(const std::filesystem::path& path);
 
 }  // namespace kinevox::qwen3_tts

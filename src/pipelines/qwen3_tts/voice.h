@@ -1,7 +1,10 @@
 // What makes every piece of a request sound like the same speaker.
 #pragma once
 
+#include <list>
+#include <memory>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "models/qwen3_tts/prompt.h"
@@ -31,9 +34,27 @@ class Voice {
   const Model& model_;
   PromptSpec spec_;  // All but the text.
   CodecDecoder::State primed_;
+  KvCache known_;  // The talker after the part of a clone's prompt that comes before the text.
   bool settled_;
   std::string adopted_text_;
   std::vector<float> adopted_samples_;
+};
+
+// The voices of the last few cached recordings, ready to speak. A settled voice never changes, so requests share it.
+// Only for the thread that computes, and for one model.
+class VoiceShelf {
+ public:
+  // A plan with no cached recording gets a voice of its own.
+  std::shared_ptr<Voice> take(const Model& model, const Plan& plan);
+
+ private:
+  struct Entry {
+    std::string key;
+    std::optional<int> language;
+    std::shared_ptr<Voice> voice;
+  };
+
+  std::list<Entry> entries_;  // The last used first.
 };
 
 }  // namespace kinevox::qwen3_tts
