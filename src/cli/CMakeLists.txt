@@ -3,7 +3,7 @@ find_package(tomlplusplus REQUIRED CONFIG)
 
 add_executable(kinevox console.cpp doctor.cpp list.cpp local_run.cpp main.cpp progress.cpp pull.cpp rm.cpp say.cpp
                        say_io.cpp say_options.cpp serve.cpp serve_config.cpp serve_settings.cpp
-                       video.cpp video_options.cpp video_report.cpp)
+                       video.cpp video_options.cpp video_report.cpp voices.cpp)
 target_link_libraries(kinevox PRIVATE kinevox_server kinevox_text_encoding CLI11::CLI11 tomlplusplus::tomlplusplus)
 add_dependencies(kinevox kinevox-worker-torch)
 set_source_files_properties(doctor.cpp main.cpp PROPERTIES COMPILE_DEFINITIONS KINEVOX_VERSION="${PROJECT_VERSION}")

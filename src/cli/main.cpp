@@ -19,6 +19,7 @@
 #include "cli/say.h"
 #include "cli/serve.h"
 #include "cli/video.h"
+#include "cli/voices.h"
 
 namespace kinevox {
 namespace {
@@ -47,9 +48,16 @@ bool wants_json(std::span<char*> arguments) {
   return std::find(arguments.begin(), options_end, std::string_view("--json")) != options_end;
 }
 
+// The innermost, such as `add` of `voices add`.
 const CLI::App* chosen_verb(const CLI::App& app) {
-  const std::vector<CLI::App*> verbs = app.get_subcommands();
-  return verbs.empty() ? nullptr : verbs.front();
+  const CLI::App* verb = &app;
+  while (!verb->get_subcommands().empty()) verb = verb->get_subcommands().front();
+  return verb == &app ? nullptr : verb;
+}
+
+// As it is typed: "kinevox voices add".
+std::string command_of(const CLI::App& verb) {
+  return verb.get_parent() == nullptr ? verb.get_name() : command_of(*verb.get_parent()) + " " + verb.get_name();
 }
 
 // The first argument that found no place, or "".
@@ -65,7 +73,7 @@ Error usage_error(const CLI::App& app, std::string_view complaint) {
   const auto error = [&](std::string cause, std::string_view hint = "") {
     return Error({.code = ErrorCode::invalid_request,
                   .cause = std::move(cause),
-                  .remedy = fmt::format("{}See `kinevox {}--help`.", hint, verb ? verb->get_name() + " " : "")});
+                  .remedy = fmt::format("{}See `{} --help`.", hint, command_of(verb ? *verb : app))});
   };
   const std::string stray = stray_argument(app);
   if (stray.starts_with("--")) {
@@ -75,7 +83,8 @@ Error usage_error(const CLI::App& app, std::string_view complaint) {
   if (stray.starts_with('-')) {
     return error(fmt::format("'{}' is not understood.", stray), "Put -- before text that starts with a dash. ");
   }
-  if (!stray.empty() && verb == nullptr) return error(fmt::format("There is no verb called '{}'.", stray));
+  if (!stray.empty() && (verb == nullptr || !verb->get_subcommands({}).empty()))
+    return error(fmt::format("There is no verb called '{}'.", stray));
   if (!stray.empty()) {
     return error(fmt::format("The argument '{}' is one too many.", stray),
                  "Put quotes round words that belong together. ");
@@ -113,7 +122,10 @@ void report(const Error& error, std::string_view flag, bool json) {
 int fail(const CLI::App& app, const Error& error, bool json) {
   const auto lock = defer_interrupts();
   report(error, flag_at_fault(app, error), json);
-  return error.code() == ErrorCode::invalid_request || error.code() == ErrorCode::model_not_found ? 2 : 1;
+  using enum ErrorCode;
+  const ErrorCode code = error.code();
+  if (code == not_found || code == conflict || code == too_large) return error.details().field.empty() ? 1 : 2;
+  return code == invalid_request || code == model_not_found ? 2 : 1;
 }
 
 int run(int argc, char** argv) {
@@ -127,7 +139,7 @@ int run(int argc, char** argv) {
     app.set_help_flag("-h,--help", "Show this help");
     app.set_version_flag("--version", "kinevox " KINEVOX_VERSION, "Show the version");
     app.require_subcommand(0, 1);
-    for (const auto add : {add_say, add_video, add_serve, add_pull, add_list, add_rm, add_doctor}) add(app);
+    for (const auto add : {add_say, add_video, add_voices, add_serve, add_pull, add_list, add_rm, add_doctor}) add(app);
     for (CLI::App* verb : app.get_subcommands({})) verb->group("Verbs");
     app.footer(kExamples);  // Last, or the verbs would inherit it.
 

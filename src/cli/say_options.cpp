@@ -33,7 +33,7 @@ void add_input_and_output(CLI::App& say, SayOptions& options) {
 void add_voice(CLI::App& say, SpeechRequest& request) {
   const Flags flags(say, "Voice");
   flags.name("--model", "NAME", "An alias, hub id or folder [chosen to fit the request]", request.model);
-  flags.name("--voice", "NAME", "A Piper voice or .onnx file, or a preset of Qwen3-TTS", request.voice);
+  flags.name("--voice", "NAME", "A saved voice, a preset, or a Piper voice or .onnx file", request.voice);
   flags.words("--speaker", "NAME", "One of the speakers of a Piper voice that has several", request.speaker);
   flags.words("--language", "NAME", "The language of the text, such as german or de [auto]", request.language);
   flags.words("--instruct", "TEXT", "How to speak, or a description of the voice", request.instruct);

@@ -9,11 +9,13 @@ kinevox_library(worker_handle
   SOURCES text_feed.cpp worker.cpp worker_lost.cpp worker_process.cpp
   PUBLIC kinevox_request)
 
+find_library(UNISTRING unistring REQUIRED)  # libcurl loads it anyway, and ICU would slow every start.
 kinevox_library(jobs
   SOURCES capabilities.cpp diagnosis.cpp fit.cpp machine.cpp models.cpp router.cpp runtime.cpp speech_choice.cpp
           speech_memory.cpp speech_seat.cpp speech_service.cpp video_service.cpp worker_pool.cpp
+          voices/name.cpp voices/record.cpp voices/service.cpp voices/store.cpp voices/voiced_request.cpp
   PUBLIC kinevox_hub kinevox_sharing kinevox_worker_handle
-  PRIVATE kinevox_text_encoding)
+  PRIVATE kinevox_queue kinevox_text_encoding ${UNISTRING})
 
 find_package(SQLite3 REQUIRED)
 kinevox_library(queue

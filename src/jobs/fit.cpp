@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "hub/wording.h"
+#include "jobs/voices/name.h"
 #include "request/checks.h"
 #include "text/script.h"
 
@@ -58,12 +59,6 @@ Error lacks_option(const char* field, std::string_view name, std::string_view wh
                  "Leave the option out, or name no voice or model so that one that has it is chosen.");
 }
 
-// Whether the starter voice would do.
-bool may_be_english(std::string_view language) {
-  const std::string name = lower_case(language.substr(0, language.find_first_of("-_")));
-  return name == "auto" || name == "english" || name == "en" || name == "eng";
-}
-
 void check_piper(const SpeechRequest& request, std::string_view name) {
   if (const char* field = qwen3_tts_option(request)) {
     throw lacks_option(field, name, "a Piper voice", "only Qwen3-TTS has this option");
@@ -101,6 +96,12 @@ void check_qwen3_tts(const SpeechRequest& request, ModelKind kind, std::string_v
     throw refusal("ref_audio", fmt::format("{} cannot clone a voice.", name),
                   "Use a Base model, such as qwen3-tts-0.6b-base.");
   }
+  if (request.voice && kind.variant == base && !is_reserved_voice_name(*request.voice)) {
+    throw refusal("voice",
+                  fmt::format("There is no saved voice called '{}', and {} has no preset voices.",
+                              printable(*request.voice), name),
+                  "Use a name from `kinevox voices list`.");
+  }
   if (request.voice && kind.variant != custom_voice) {
     throw refusal("voice", fmt::format("{} has no preset voices.", name),
                   is_piper_voice(*request.voice) ? "A Piper voice is a model in itself, so leave the model out."
@@ -114,6 +115,11 @@ void check_qwen3_tts(const SpeechRequest& request, ModelKind kind, std::string_v
 }
 
 }  // namespace
+
+bool may_be_english(std::string_view language) {
+  const std::string name = lower_case(language.substr(0, language.find_first_of("-_")));
+  return name == "auto" || name == "english" || name == "en" || name == "eng";
+}
 
 SpeechNeeds needs_of(const SpeechRequest& request) {
   const Script script = main_script(request.text);

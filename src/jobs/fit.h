@@ -10,6 +10,9 @@
 
 namespace kinevox {
 
+// Whether `language` is English, or is left to the model.
+bool may_be_english(std::string_view language);
+
 SpeechNeeds needs_of(const SpeechRequest& request);
 
 // Refuses, by name, an option that no model of this kind can honour. `name` is the model's.

@@ -1,6 +1,7 @@
 #include "jobs/private_files.h"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -25,6 +26,8 @@ void sync_to_disk(const std::filesystem::path& path) {
   // EINVAL is from a file system that cannot sync a folder.
   if (::fsync(file.get()) != 0 && errno != EINVAL) throw io_error("write", path.string());
 }
+
+std::filesystem::path path_of(const Descriptor& file) { return fmt::format("/proc/{}/fd/{}", ::getpid(), file.get()); }
 
 std::int64_t size_of(const std::filesystem::path& path) {
   struct stat status {};

@@ -5,6 +5,7 @@
 #include "jobs/fit.h"
 #include "jobs/speech_choice.h"
 #include "jobs/speech_seat.h"
+#include "jobs/voices/voiced_request.h"
 
 namespace kinevox {
 namespace {
@@ -46,18 +47,37 @@ void check_with_model(Runtime& runtime, const SpeechRequest& request, const Spee
 }  // namespace
 
 std::string SpeechService::choose(const SpeechRequest& request) const {
-  return accept(runtime_.models(), request).model.name;
+  return VoicedRequest(runtime_.models(), request).run([&](const SpeechRequest& plain) {
+    return accept(runtime_.models(), plain).model.name;
+  });
 }
 
 SpeechOutline SpeechService::outline(const SpeechRequest& request, const std::stop_token& stop) const {
-  const auto [model, note] = accept(runtime_.models(), request);
-  const Route route = runtime_.route(request, model);
-  check_with_model(runtime_, request, runtime_.models().speech(model.name, stop), stop);
-  return {model.name, note, route};
+  return VoicedRequest(runtime_.models(), request).run([&](const SpeechRequest& plain) {
+    const auto [model, note] = accept(runtime_.models(), plain);
+    const Route route = runtime_.route(plain, model);
+    check_with_model(runtime_, plain, runtime_.models().speech(model.name, stop), stop);
+    return SpeechOutline{model.name, note, route};
+  });
 }
 
 SpeechResult SpeechService::speak(const SpeechRequest& request, const SpeechOutput& output, const SpeechEvents& events,
                                   const Run& run, TextFeed* feed) const {
+  const VoicedRequest voiced(runtime_.models(), request);
+  const std::optional<std::string> saved = voiced.name();
+  SpeechEvents named = events;
+  named.started = [&](SpeechStart start) {
+    if (saved) start.voice = saved;
+    events.started(start);
+  };
+  SpeechResult result =
+      voiced.run([&](const SpeechRequest& plain) { return speak_plain(plain, output, named, run, feed); });
+  if (saved) result.voice = saved;
+  return result;
+}
+
+SpeechResult SpeechService::speak_plain(const SpeechRequest& request, const SpeechOutput& output,
+                                        const SpeechEvents& events, const Run& run, TextFeed* feed) const {
   const auto [model, note] = accept(runtime_.models(), request, /*more_text=*/feed != nullptr);
   const Route route = runtime_.route(request, model);
   check_before_download(runtime_, request, model);
@@ -101,10 +121,12 @@ void SpeechService::warm_up(const std::string& name, std::optional<Device> devic
 }
 
 SpeechPreview SpeechService::preview(const SpeechRequest& request) const {
-  const ListedModel model = accept(runtime_.models(), request).model;
-  PreviewOrder order{.request = request, .model = {.family = family_of(model.kind.variant)}};
-  if (model.state == ListedModel::State::ready) order.model = runtime_.models().speech(model.name);
-  return runtime_.workers().clerk()->preview(order);
+  return VoicedRequest(runtime_.models(), request).run([&](const SpeechRequest& plain) {
+    const ListedModel model = accept(runtime_.models(), plain).model;
+    PreviewOrder order{.request = plain, .model = {.family = family_of(model.kind.variant)}};
+    if (model.state == ListedModel::State::ready) order.model = runtime_.models().speech(model.name);
+    return runtime_.workers().clerk()->preview(order);
+  });
 }
 
 }  // namespace kinevox

@@ -23,7 +23,7 @@ struct SpeechOutline {
   Route route;
 };
 
-// Thread-safe.
+// Thread-safe. A request's `voice` may be a saved one.
 class SpeechService {
  public:
   explicit SpeechService(Runtime& runtime) : runtime_(runtime) {}
@@ -44,6 +44,10 @@ class SpeechService {
   SpeechPreview preview(const SpeechRequest& request) const;
 
  private:
+  // For a request that names no saved voice.
+  SpeechResult speak_plain(const SpeechRequest& request, const SpeechOutput& output, const SpeechEvents& events,
+                           const Run& run, TextFeed* feed) const;
+
   Runtime& runtime_;
 };
 

@@ -84,8 +84,8 @@ struct SurveyOrder {
   bool engine_only = false;  // Only `engine` and `version`, for which no library of CUDA is loaded.
 };
 
-using Order =
-    std::variant<LoadOrder, SpeakOrder, MoreText, CheckOrder, PreviewOrder, InspectOrder, PlanVideoOrder, VideoOrder, SurveyOrder>;
+using Order = std::variant<LoadOrder, SpeakOrder, MoreText, CheckOrder, PreviewOrder, InspectOrder, PlanVideoOrder,
+                           VideoOrder, SurveyOrder>;
 
 struct Warning {
   std::string text;
@@ -146,8 +146,9 @@ struct WorkerSurvey {
   std::vector<std::string> problems;  // Each is a cause and its remedy.
 };
 
-using Reply = std::variant<Pulse, WorkerMemory, SpeechStart, SpeechProgress, VideoProgress, Warning, SpeechResult,
-                           Accepted, SpeechPreview, InspectedRecording, PlannedVideo, VideoResult, WorkerSurvey, Error::Details, Fatal>;
+using Reply =
+    std::variant<Pulse, WorkerMemory, SpeechStart, SpeechProgress, VideoProgress, Warning, SpeechResult, Accepted,
+                 SpeechPreview, InspectedRecording, PlannedVideo, VideoResult, WorkerSurvey, Error::Details, Fatal>;
 
 // As JSON. Every string survives, also one that is not UTF-8, as a path need not be.
 std::string encode(const Order& order);

@@ -56,7 +56,8 @@ class Playback {
 
 class Storyteller final : public Narrator {
  public:
-  Storyteller(const std::optional<Model>& model, VoiceShelf& shelf, Plan plan) : model_(model), shelf_(shelf), plan_(std::move(plan)) {}
+  Storyteller(const std::optional<Model>& model, VoiceShelf& shelf, Plan plan)
+      : model_(model), shelf_(shelf), plan_(std::move(plan)) {}
 
   Traits traits() const override {
     return {.language = plan_.language_name, .voice = plan_.preset, .max_samples = plan_.max_samples};

@@ -48,10 +48,11 @@ void check_transcript(const std::string& transcript, double seconds, double soun
   }
   const auto length = static_cast<double>(spoken_length(trim(transcript)));
   const auto misfit = [&](std::string_view fault, double actual) {
-    return refusal("ref_text",
-                   fmt::format("The transcript is too {} for the recording: it takes about {:.1f} s to say, not {:.1f} s.",
-                               fault, length / 15, actual),
-                   "Give exactly the words that the recording has, or no transcript.");
+    return refusal(
+        "ref_text",
+        fmt::format("The transcript is too {} for the recording: it takes about {:.1f} s to say, not {:.1f} s.", fault,
+                    length / 15, actual),
+        "Give exactly the words that the recording has, or no transcript.");
   };
   if (length > kFastestSpeech * seconds) throw misfit("long", seconds);
   if (length < kSlowestSpeech * (sound - kSpareSeconds)) throw misfit("short", sound);
@@ -77,8 +78,8 @@ double inspect_recording(const std::filesystem::path& path, const std::optional<
   const double sound = seconds_of_sound(samples);
   if (sound < kMinSoundSeconds) {
     throw refusal("ref_audio",
-                  fmt::format("{} is too short: it has {:.2f} s of sound, and a voice needs {} s.", path.string(), sound,
-                              kMinSoundSeconds),
+                  fmt::format("{} is too short: it has {:.2f} s of sound, and a voice needs {} s.", path.string(),
+                              sound, kMinSoundSeconds),
                   kRemedy);
   }
   if (transcript) check_transcript(*transcript, seconds, sound);

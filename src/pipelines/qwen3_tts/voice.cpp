@@ -10,7 +10,7 @@ namespace kinevox::qwen3_tts {
 namespace {
 
 constexpr std::size_t kEnoughToKnow = 100;  // As a spoken length: about seven seconds.
-constexpr std::size_t kShelved = 8;  // Each takes about 2 MB for a second of its recording.
+constexpr std::size_t kShelved = 8;         // Each takes about 2 MB for a second of its recording.
 
 PromptSpec first_spec(const Model& model, const Plan& plan) {
   const ModelConfig& config = model.talker().config();
@@ -19,8 +19,8 @@ PromptSpec first_spec(const Model& model, const Plan& plan) {
                   .layout = config.variant == Variant::base ? TextLayout::streaming : TextLayout::whole};
   if (!plan.instruction.empty()) spec.instruction = model.instruction_ids(plan.instruction);
   if (plan.preset) spec.speaker = model.talker().embed_codec(std::vector{config.speakers.at(*plan.preset).id});
-  auto [speaker, reference] =
-      plan.cached ? plan.cached->conditioning(model) : encode_recording(model, plan.recording, !plan.transcript.empty());
+  auto [speaker, reference] = plan.cached ? plan.cached->conditioning(model)
+                                          : encode_recording(model, plan.recording, !plan.transcript.empty());
   if (!speaker.empty()) spec.speaker = from_floats(speaker, {1, std::ssize(speaker)}, model.talker().device());
   if (!reference.empty()) {
     spec.reference = std::move(reference);
