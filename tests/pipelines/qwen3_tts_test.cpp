@@ -132,6 +132,36 @@ TEST_F(QwenPipeline, EachPieceOfAClonedVoiceStartsFromTheRecording) {
   EXPECT_TRUE(say(paragraphs) == expected);
 }
 
+TEST_F(QwenPipeline, ACacheFollowsItsRecordingTranscriptAndModel) {
+  const std::filesystem::path cache = folder.path() / "cache";
+  const SpeechModel model = model_in(folder.path() / "model");
+  const auto install = [&](const std::string& suffix) {
+    std::filesystem::remove_all(model.path);
+    std::filesystem::copy(tiny(suffix).path, model.path, std::filesystem::copy_options::recursive);
+  };
+  const auto check = [&](SpeechRequest request, const std::filesystem::path& place) {
+    const std::vector<float> uncached = hear(model, request).samples;
+    request.conditioning_cache = place;
+    for (const char* state : {"stale", "fresh"}) EXPECT_TRUE(hear(model, request).samples == uncached) << state;
+  };
+  const auto entries = [&] { return std::distance(std::filesystem::directory_iterator(cache), {}); };
+
+  install("");
+  SpeechRequest request{.text = kText, .ref_audio = recording, .max_tokens = 5};
+  check(request, cache);
+  request.ref_text = "A tone.";
+  check(request, cache);
+  std::vector<float> reversed = to_floats(Fixture("qwen3_tts/parts")["recording"]);
+  std::ranges::reverse(reversed);
+  write_wav("me.wav", reversed);
+  check(request, cache);
+  EXPECT_EQ(entries(), 1);
+  install("-mlx-4bit");
+  check(request, cache);
+  EXPECT_EQ(entries(), 2);
+  check(request, recording / "not a folder");
+}
+
 TEST_F(QwenPipeline, StreamedSamplesAreThoseOfAFileAndTheSeedDecidesThem) {
   const Heard live = hear(tiny(), {.text = paragraphs, .seed = 1}, /*live=*/true);
   EXPECT_EQ(live.chunks.front(), 2 * kFrame);

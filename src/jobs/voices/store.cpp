@@ -83,10 +83,12 @@ std::optional<OpenVoice> open_folder(const fs::path& folder, std::string& name) 
   while (has_record(folder)) {
     const std::string record = record_in(folder);
     if (record.empty() && !has_record(folder)) break;
-    OpenVoice open{.voice = parse_record(record, folder, name), .conditioning = folder / "conditioning"};
-    name = open.voice.name;
-    open.recording = Descriptor(::open(recording_path(open.voice).c_str(), O_RDONLY | O_CLOEXEC));
-    if (open.recording && static_cast<std::uint64_t>(size_of(path_of(open.recording))) == open.voice.bytes) return open;
+    SavedVoice voice = parse_record(record, folder, name);
+    name = voice.name;
+    Descriptor recording(::open(recording_path(voice).c_str(), O_RDONLY | O_CLOEXEC));
+    if (recording && static_cast<std::uint64_t>(size_of(path_of(recording))) == voice.bytes) {
+      return OpenVoice{std::move(voice), std::move(recording), folder / "conditioning"};
+    }
     if (record_in(folder) == record) throw damaged(name);
   }
   return std::nullopt;

@@ -116,9 +116,16 @@ class Generation : public OnEachDevice {
     SCOPED_TRACE(c.name);
     const TestModel model(c.model, device_);
     const Talker talker(model.weights, model.config);
-    const Prompt prompt = make_prompt(talker, spec_of(c, model, talker));
+    const PromptSpec spec = spec_of(c, model, talker);
+    Prompt prompt = make_prompt(talker, spec);
     EXPECT_TRUE(is_close(prompt.prefill, stored(c, "prefill"), kTolerance));
     EXPECT_TRUE(is_close(prompt.queue, stored(c, "queue"), kTolerance));
+    EXPECT_EQ(speak(talker, prompt, c.generation).frames, to_frames(stored(c, "codes")));
+    if (c.layout != TextLayout::streaming) return;
+
+    const Tensor common = common_prefill(talker, spec);
+    EXPECT_TRUE(is_close(common, slice(stored(c, "prefill"), 0, 0, common.size(0)), kTolerance));
+    prompt.known = read_prefill(talker, common);
     EXPECT_EQ(speak(talker, prompt, c.generation).frames, to_frames(stored(c, "codes")));
   }
 
