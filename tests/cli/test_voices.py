@@ -81,7 +81,9 @@ def test_a_described_voice_is_designed_once_and_then_cloned(kinevox):
     assert voice["description"] == "Old and slow."
     said = kinevox.samples(voice["transcript"], "--instruct", *design[1:4], "--no-normalize")
     assert read_wav(voice["recording"]) == said
-    clone = kinevox.samples("Hi.", "--model", BASE, "--ref-audio", voice["recording"], "--ref-text", voice["transcript"])
+    clone = kinevox.samples(
+        "Hi.", "--model", BASE, "--ref-audio", voice["recording"], "--ref-text", voice["transcript"]
+    )
 
     exported = kinevox.run("voices", "export", "narrator", "-o", "-").stdout
     assert voices(kinevox, "import", "-", "--name", "Copy", stdin=exported)["description"] == "Old and slow."
