@@ -1,3 +1,3 @@
 from tools.checkout import run_suite
 
-run_suite("eval", ["piper", "decoder", "qwen3_tts", "vibevoice", "ltx"])
+run_suite("eval", ["piper", "speech_server", "decoder", "qwen3_tts", "vibevoice", "ltx"])

@@ -42,6 +42,13 @@ void add_serve(CLI::App& app) {
   for (const ServeOption& option : serve_options()) {
     std::string flag = std::string("--") + option.key;
     std::ranges::replace(flag, '_', '-');
+    if (option.value_name == nullptr) {
+      const auto turn = [given, key = option.key](std::int64_t count) {
+        given->values.emplace_back(key, count > 0 ? "true" : "false");
+      };
+      verb.add_flag_function(flag + ",!--no-" + flag.substr(2), turn, option.help);
+      continue;
+    }
     const auto store = [given, key = option.key](const CLI::results_t& values) {
       for (const std::string& value : values) given->values.emplace_back(key, value);
       return true;

@@ -10,6 +10,7 @@
 #include "cli/serve_config.h"
 #include "request/checks.h"
 #include "request/fields.h"
+#include "server/speech/names.h"
 
 namespace kinevox {
 namespace {
@@ -34,6 +35,24 @@ constexpr auto kOptions = std::to_array<ServeOption>({
     {"silence_seconds", "X", "Kill a worker that shows no life for this long [30]"},
     {"stall_seconds", "X", "Kill a worker that makes no progress for this long [1800]"},
     {"cancel_seconds", "X", "Kill a worker that has not obeyed a cancel after this long [0.5]"},
+    {"only", "MODEL", "Run this model and no other"},
+    {"speech_model", "MODEL", "For speech that names no model [the best on the disk]"},
+    {"speech_voice", "VOICE", "For /v1/audio and /stream, when they name no voice [the model's]"},
+    {"inference_steps", "N", "Likewise, VibeVoice's steps [5]"},
+    {"reference_folder", "FOLDER", "Let those routes name recordings in it by path [none]"},
+    {"max_concurrent_requests", "N", "The most that those routes speak at once [16]"},
+    {"startup_warmup", nullptr, "Load the speech model at the start [if a model or voice is given]"},
+    {"lazy_load", nullptr, "Load nothing until it is asked for, whatever --startup-warmup says"},
+});
+
+// The variables of groxaxo's VibeVoice server, and their keys. Our own override them.
+constexpr auto kOtherVariables = std::to_array<std::pair<const char*, const char*>>({
+    {"TTS_MODEL", "speech_model"},
+    {"VOICE_PRESET", "speech_voice"},
+    {"INFERENCE_STEPS", "inference_steps"},
+    {"MAX_CONCURRENT_REQUESTS", "max_concurrent_requests"},
+    {"ENABLE_STARTUP_WARMUP", "startup_warmup"},
+    {"ENABLE_LAZY_LOAD", "lazy_load"},
 });
 
 // Reads one source's values over those of the sources before it.
@@ -57,10 +76,34 @@ class Layer {
     number("silence_seconds", settings.runtime.timeouts.silence, 1.0, kYearSeconds);
     number("stall_seconds", settings.runtime.timeouts.stall, 1.0, kYearSeconds);
     number("cancel_seconds", settings.runtime.timeouts.cancel, 0.0, 3600.0);
+    if (const auto model = text("only")) settings.models.only = model;
+    if (const auto model = text("speech_model")) settings.models.default_speech = model;
+    read_speech(settings.speech);
     fields_.finish();
   }
 
  private:
+  void read_speech(speech::Settings& settings) {
+    if (const auto voice = text("speech_voice")) settings.voice = voice;
+    if (const auto steps = fields_.get<int>("inference_steps")) settings.steps = steps;
+    check_range("inference_steps", settings.steps, 1, 100);
+    if (const auto folder = text("reference_folder")) {
+      if (std::error_code absent; !fs::is_directory(settings.reference_folder.emplace(path(*folder)), absent)) {
+        throw refusal("reference_folder", fmt::format("{} is not a folder.", *folder), "Make it, or name another.");
+      }
+    }
+    number("max_concurrent_requests", settings.max_concurrent_requests, 1, 256);
+    if (const auto on = turned_on("startup_warmup")) settings.startup_warmup = on;
+    settings.lazy_load = turned_on("lazy_load").value_or(settings.lazy_load);
+  }
+
+  std::optional<bool> turned_on(const char* key) {
+    const std::string word = fields_.is_string(key) ? lower_case(fields_.require<std::string>(key)) : "";
+    if (word == "1" || word == "yes" || word == "on") return true;
+    if (word == "0" || word == "no" || word == "off") return false;
+    return fields_.get<bool>(key);
+  }
+
   // An empty one is most often a shell's unset variable, and must not pass for a key.
   std::optional<std::string> text(const char* key) {
     std::optional<std::string> value = fields_.get<std::string>(key);
@@ -98,6 +141,10 @@ class Layer {
     std::set<std::string> names;
     for (Fields& item : fields_.items("model", kMostValues)) {
       const auto value = item.require<std::string>("model");
+      if (find_in_catalog(value) != nullptr || speech::means_default_model(value)) {  // As groxaxo's server has it.
+        policy.default_speech = value;
+        continue;
+      }
       const std::size_t end = value.find_first_not_of(kLetters);
       if (end == 0 || end == std::string::npos || value[end] != '=' || end + 1 == value.size()) {
         throw refusal("model", fmt::format("'{}' is not a name and a folder.", value),
@@ -136,9 +183,14 @@ void apply_file(const fs::path& file, ServerSettings& settings) {
   }
 }
 
-void apply_variable(const char* key, ServerSettings& settings) {
+std::string variable_of(const char* key) {
   std::string name = std::string("KINEVOX_") + key;
   std::ranges::transform(name, name.begin(), [](unsigned char c) { return static_cast<char>(std::toupper(c)); });
+  return name;
+}
+
+void apply_variable(const std::string& name, const char* key, const ServeFlags& flags, ServerSettings& settings) {
+  if (std::ranges::any_of(flags.values, [&](const auto& flag) { return flag.first == key; })) return;
   try {
     if (const auto value = environment_variable(name.c_str()))
       Layer(Fields::of_text({{key, *value}}), "").apply(settings);
@@ -158,11 +210,15 @@ ServerSettings read_server_settings(const ServeFlags& flags) {
   if (const fs::path file = flags.config.value_or(settings.home / "config.toml"); flags.config || fs::exists(file)) {
     apply_file(file, settings);
   }
+  for (const auto& [name, key] : kOtherVariables) apply_variable(name, key, flags, settings);
   for (const ServeOption& option : kOptions) {
-    const bool flagged = std::ranges::any_of(flags.values, [&](const auto& flag) { return flag.first == option.key; });
-    if (!flagged && option.key != std::string_view("model")) apply_variable(option.key, settings);
+    if (option.key != std::string_view("model")) apply_variable(variable_of(option.key), option.key, flags, settings);
   }
   Layer(Fields::of_text(flags.values), "").apply(settings);
+  if (auto& model = settings.models.default_speech;
+      model && speech::means_default_model(*model) && !settings.models.served.contains(*model)) {
+    model.reset();
+  }
   return settings;
 }
 

@@ -15,7 +15,7 @@ namespace kinevox {
 // The key `api_key` of the file is the variable KINEVOX_API_KEY and the flag --api-key.
 struct ServeOption {
   const char* key;
-  const char* value_name;
+  const char* value_name;  // Null for a switch, which --no-KEY turns off.
   const char* help;
   bool repeatable = false;
 };

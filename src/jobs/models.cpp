@@ -71,6 +71,8 @@ Models::Models(Hub hub, ModelPolicy policy)
                        .disk_bytes = size_on_disk(path),
                        .path = path});
   }
+  if (policy_.default_speech) check_name(*policy_.default_speech);
+  if (policy_.only) check_name(*policy_.only);
 }
 
 std::vector<ListedModel> Models::after_served(std::vector<ListedModel> listed) const {
@@ -78,6 +80,7 @@ std::vector<ListedModel> Models::after_served(std::vector<ListedModel> listed) c
   for (ListedModel& model : listed) {
     if (find_served(model.name) == nullptr) models.push_back(std::move(model));
   }
+  if (policy_.only) std::erase_if(models, [&](const ListedModel& model) { return model.name != id_of(*policy_.only); });
   return models;
 }
 
@@ -109,7 +112,21 @@ void Models::check_name(const std::string& name) const {
                .remedy = suggest(name, known) + "Use a name from GET /v1/models. A server takes no path or URL."});
 }
 
+void Models::check_allowed(const std::string& name) const {
+  if (!policy_.only || id_of(name) == id_of(*policy_.only)) return;
+  check_name(name);
+  throw Error({.code = ErrorCode::conflict,
+               .field = "model",
+               .cause = fmt::format("This server runs only {}, and not {}.", *policy_.only, name),
+               .remedy = "Use that model, or start the server without --only."});
+}
+
+std::string Models::id_of(const std::string& name) const {
+  return find_served(name) != nullptr ? name : listed_name(name);
+}
+
 ListedModel Models::describe_speech(const std::string& name) const {
+  check_allowed(name);
   if (const ListedModel* served = find_served(name, /*video=*/false)) return *served;
   check_name(name);
   if (std::error_code absent; policy_.trusted && fs::exists(name, absent)) {
@@ -132,7 +149,7 @@ ListedModel Models::describe_speech(const std::string& name) const {
 std::string Models::default_video() const {
   if (!policy_.trusted) {
     for (const ListedModel& model : list()) {
-      if (model.kind.variant == Variant::video && model.state == State::ready) return model.name;
+      if (model.kind.variant == Variant::video && (model.state == State::ready || policy_.only)) return model.name;
     }
   }
   return std::string(kDefaultVideoModel);
@@ -160,6 +177,7 @@ SpeechModel Models::speech(const std::string& name, const std::stop_token& stop)
 }
 
 VideoModel Models::find_video(const std::string& name, bool text_encoder) const {
+  check_allowed(name);
   if (const ListedModel* served = find_served(name, /*video=*/true)) {
     VideoModel model = hub_.find_video(served->path, text_encoder);
     if (model.transformer.empty()) throw lacks_parts(name);

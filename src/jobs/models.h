@@ -21,12 +21,13 @@ struct ModelPolicy {
   bool trusted = true;
 
   std::optional<std::string> default_speech;  // For requests that name no model, where it fits them.
+  std::optional<std::string> only;            // The one model that is listed and run. Any other is a conflict.
 };
 
 // Thread-safe.
 class Models {
  public:
-  // Refuses a served path that holds no model.
+  // Refuses a served path that holds no model, and a name in the policy that is no model's.
   Models(Hub hub, ModelPolicy policy);
 
   const Hub& hub() const { return hub_; }
@@ -43,6 +44,9 @@ class Models {
 
   const ListedModel* find_served(const std::string& name) const;
 
+  // The name under which list() shows a model. A served name wins over an alias.
+  std::string id_of(const std::string& name) const;
+
   // A speech model's listed name, kind, state and size, without its weights.
   ListedModel describe_speech(const std::string& name) const;
 
@@ -57,6 +61,7 @@ class Models {
  private:
   std::vector<ListedModel> after_served(std::vector<ListedModel> listed) const;
   const ListedModel* find_served(const std::string& name, bool video) const;
+  void check_allowed(const std::string& name) const;
 
   Hub hub_;
   Hub offline_;

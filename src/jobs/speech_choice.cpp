@@ -39,6 +39,7 @@ bool suits(const ListedModel& model, SpeechRequest request) {
 SpeechChoice choose_unchecked(const Models& models, const SpeechRequest& request) {
   if (request.model) return {models.describe_speech(*request.model)};
   if (request.voice && is_a_model_itself(models, *request.voice)) return {models.describe_speech(*request.voice)};
+  if (const auto& only = models.policy().only) return {models.describe_speech(*only)};
   if (const auto& preferred = models.policy().default_speech) {
     if (ListedModel model = models.describe_speech(*preferred); suits(model, request)) return {std::move(model)};
   }

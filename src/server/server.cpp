@@ -9,6 +9,8 @@
 #include "server/native/routes.h"
 #include "server/presence.h"
 #include "server/runner.h"
+#include "server/speech/defaults.h"
+#include "server/speech/routes.h"
 
 namespace kinevox {
 namespace {
@@ -16,6 +18,7 @@ namespace {
 http::Routes all_routes(const Services& services) {
   http::Routes routes;
   native::add_routes(routes, services);
+  speech::add_routes(routes, services);
   routes.add_openapi("Kinevox", KINEVOX_VERSION);
   return routes;
 }
@@ -61,6 +64,7 @@ struct Server::Parts {
   Telemetry telemetry{settings.home / "profiles"};
   Metrics metrics;
   const Services services{settings, runtime, speech, video, uploads, queue, telemetry, metrics};
+  const std::jthread warm_up{speech::start_warm_up(services)};
   Runner runner{services};
   Queue queue{store, uploads, runner, settings.queue};
   http::Listener listener{listener_settings(services), all_routes(services)};

@@ -8,6 +8,7 @@
 #include "jobs/queue.h"
 #include "jobs/runtime.h"
 #include "server/http/settings.h"
+#include "server/speech/settings.h"
 
 namespace kinevox {
 
@@ -18,6 +19,7 @@ struct ServerSettings {
   RuntimeSettings runtime;
   HubSettings hub;
   ModelPolicy models{.trusted = false};
+  speech::Settings speech;
   std::optional<Device> device;  // For requests that leave the choice to the server.
 };
 

@@ -20,6 +20,11 @@ std::string_view media_type(AudioFormat format) {
   return kTypes.at(static_cast<std::size_t>(format));
 }
 
+const char* family_name(ModelKind::Variant variant) {
+  using enum ModelKind::Variant;
+  return variant == piper ? "piper" : variant == vibevoice ? "vibevoice" : variant == video ? "ltx" : "qwen3_tts";
+}
+
 std::vector<http::Parameter> page_parameters(PageLimits limits) {
   return {
       {"after", http::In::query, "The last_id of the page before."},

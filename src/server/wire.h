@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <vector>
 
+#include "hub/catalog.h"
 #include "jobs/page.h"
 #include "request/audio_format.h"
 #include "request/fields.h"
@@ -15,6 +16,8 @@ namespace kinevox {
 Fields fields_of(const http::Fields& values);
 
 std::string_view media_type(AudioFormat format);
+
+const char* family_name(ModelKind::Variant variant);
 
 struct PageLimits {
   int usual = 20;

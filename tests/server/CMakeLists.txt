@@ -1,1 +1,2 @@
 add_subdirectory(http)
+add_subdirectory(speech)

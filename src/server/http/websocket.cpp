@@ -43,6 +43,11 @@ std::optional<WebSocketMessage> WebSocket::receive(const std::stop_token& stop) 
   return message;
 }
 
+bool WebSocket::await_message(double seconds) {
+  std::unique_lock lock(mutex_);
+  return changed_.wait_until(lock, seconds_from_now(seconds), [&] { return closed_at_ || !inbox_.empty(); });
+}
+
 void WebSocket::send_text(std::string_view text) { send(Opcode::text, text); }
 
 void WebSocket::send_binary(std::string_view bytes) { send(Opcode::binary, bytes); }

@@ -45,6 +45,9 @@ class WebSocket {
   // Waits for the next message. Gives nothing once either side has closed, or when `stop` fires.
   std::optional<WebSocketMessage> receive(const std::stop_token& stop = {});
 
+  // False if receive() would still have to wait after this long.
+  bool await_message(double seconds);
+
   // These throw `cancelled` once either side has closed.
   void send_text(std::string_view text);
   void send_binary(std::string_view bytes);

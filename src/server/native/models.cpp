@@ -51,13 +51,6 @@ constexpr const char* kUnload = R"({"type": "object", "additionalProperties": fa
 
 constexpr const char* kUnloaded = R"({"unloaded": {"type": "array", "items": {"type": "string"}}})";
 
-const char* family_of(Variant variant) {
-  return variant == Variant::piper       ? "piper"
-         : variant == Variant::vibevoice ? "vibevoice"
-         : variant == Variant::video     ? "ltx"
-                                         : "qwen3_tts";
-}
-
 WorkerState state_of(const std::string& model, const std::vector<WorkerStatus>& workers) {
   WorkerState state = WorkerState::cold;
   for (const WorkerStatus& worker : workers) {
@@ -76,7 +69,7 @@ Json model_json(const ModelOutlook& outlook, const MachineFacts& facts, WorkerSt
           {"created", 0},
           {"owned_by", "local"},
           {"kind", model.kind.variant == Variant::video ? "video" : "speech"},
-          {"family", family_of(model.kind.variant)},
+          {"family", family_name(model.kind.variant)},
           {"variant", to_string(model.kind.variant)},
           {"backend", facts.worker ? Json(facts.worker->engine) : Json()},
           {"hf_model_id", model.repository.empty() ? Json() : Json(model.repository)},
@@ -109,13 +102,8 @@ Json all_models(const Services& services) {
   return models;
 }
 
-// A served name wins over an alias.
-std::string id_of(const std::string& name, const Services& services) {
-  return services.settings.models.served.contains(name) ? name : listed_name(name);
-}
-
 Response get_model(const Request& request, const Services& services) {
-  const std::string id = id_of(request.parameter("name"), services);
+  const std::string id = services.runtime.models().id_of(request.parameter("name"));
   std::vector<std::string> known;
   for (const Json& model : all_models(services)) {
     if (known.emplace_back(model["id"]) == id) return Response::json(model);
@@ -151,7 +139,7 @@ Response unload_models(const Request& request, const Services& services) {
   WorkerPool& pool = services.runtime.workers();
   std::set<std::string> unloaded;
   for (const WorkerStatus& worker : pool.status()) {
-    const bool meant = model ? worker.model == id_of(*model, services) : !worker.model.empty();
+    const bool meant = model ? worker.model == services.runtime.models().id_of(*model) : !worker.model.empty();
     if (meant && pool.unload(worker.model) > 0) unloaded.insert(worker.model);
   }
   return Response::json(Json{{"unloaded", unloaded}});

@@ -1,6 +1,9 @@
+#include <fmt/core.h>
+
 #include "jobs/capabilities.h"
 #include "request/reports.h"
 #include "server/native/routes.h"
+#include "server/speech/defaults.h"
 #include "server/submission.h"
 #include "server/wire.h"
 
@@ -12,7 +15,7 @@ using http::Request;
 using http::Response;
 using Json = nlohmann::ordered_json;
 
-constexpr const char* kHealth = R"({"status": {"const": "ok"}, "version": {"type": "string"}})";
+constexpr const char* kHealth = R"("status": {"const": "ok"}, "version": {"type": "string"})";
 
 constexpr const char* kRuntime = R"({
   "capabilities": {"type": "array", "items": {"$ref": "#/components/schemas/Capability"}},
@@ -104,6 +107,12 @@ Json limits(const ServerSettings& settings) {
           {"max_connections", settings.http.max_connections}};
 }
 
+Response show_health(const Services& services) {
+  Json health = {{"status", "ok"}, {"version", KINEVOX_VERSION}};
+  health.update(speech::health_fields(services));
+  return Response::json(health);
+}
+
 Response show_runtime(const Services& services) {
   return Response::json(Json{{"capabilities", capabilities(services)},
                              {"provenance", provenance(services)},
@@ -120,16 +129,15 @@ void add_status_routes(http::Routes& routes, const Services& services) {
   routes.add_schema("Worker", record_schema(kWorker));
   routes.add_schema("Telemetry", Telemetry::schema());
 
+  const std::string health = fmt::format("{{{}, {}}}", kHealth, speech::health_properties());
   routes.add({.method = "GET",
               .path = "/health",
               .id = "getHealth",
               .summary = "Show that the server is up",
               .description = "It needs no key, and waits for no job, worker or disk.",
-              .responses = {{200, "It is.", {{kJson, record_schema(kHealth)}}}},
+              .responses = {{200, "It is.", {{kJson, record_schema(health)}}}},
               .open = true},
-             [](const Request&) {
-               return Response::json(Json{{"status", "ok"}, {"version", KINEVOX_VERSION}});
-             });
+             [&services](const Request&) { return show_health(services); });
 
   routes.add({.method = "GET",
               .path = "/v1/runtime",

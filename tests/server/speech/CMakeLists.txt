@@ -1,0 +1,3 @@
+kinevox_test(speech_routes
+  SOURCES parts_test.cpp
+  LIBRARIES kinevox_server)
