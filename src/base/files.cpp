@@ -1,6 +1,7 @@
 #include "base/files.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -36,7 +37,12 @@ std::string read_file(const std::filesystem::path& path) {
 void write_all(int fd, std::string_view bytes, std::string_view name) {
   while (!bytes.empty()) {
     const ssize_t count = ::write(fd, bytes.data(), bytes.size());
-    if (count < 0 && errno != EINTR) throw io_error("write", name);
+    if (count < 0 && errno == EAGAIN) {  // Some programs hand on a pipe that does not block.
+      pollfd output{.fd = fd, .events = POLLOUT};
+      ::poll(&output, 1, /*timeout=*/-1);
+    } else if (count < 0 && errno != EINTR) {
+      throw io_error("write", name);
+    }
     if (count > 0) bytes.remove_prefix(count);
   }
 }
