@@ -1,6 +1,6 @@
 kinevox_library(sharing
   SOURCES lease.cpp lease_file.cpp lease_gate.cpp lease_line.cpp process_tree.cpp profile.cpp profile_files.cpp
-          run_recorder.cpp telemetry.cpp telemetry_document.cpp
+          run_recorder.cpp telemetry.cpp telemetry_document.cpp worker_status.cpp
   PUBLIC kinevox_log kinevox_request
   PRIVATE kinevox_hub)
 set_source_files_properties(telemetry.cpp PROPERTIES COMPILE_DEFINITIONS KINEVOX_VERSION="${PROJECT_VERSION}")

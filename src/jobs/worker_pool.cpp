@@ -41,10 +41,6 @@ struct WorkerPool::Entry {
   Stopwatch idle;
 };
 
-std::string_view to_string(WorkerState state) {
-  return state == WorkerState::cold ? "cold" : state == WorkerState::warming ? "warming" : "warm";
-}
-
 Worker* WorkerPool::Loan::operator->() const { return &entry_->worker; }
 
 bool WorkerPool::Loan::is_warm() const {

@@ -79,8 +79,8 @@ TEST_F(Observing, AnIdleServerShowsItsMemoryWorkersAndLeases) {
                       {{.file = "\xff", .state = LeaseState::waiting, .owner = LeaseOwner{.product = "App"}}, {}});
   EXPECT_GT(now["memory"]["process_tree_bytes"], 1 << 20);
   EXPECT_GE(now["memory"]["system_total_bytes"], now["memory"]["system_available_bytes"]);
-  EXPECT_EQ(now["workers"][0], json::parse(R"({"pid":7, "model":"m", "device":"cpu", "resident_bytes":1,
-      "engine_active_bytes":2, "engine_cache_bytes":3, "engine_peak_bytes":4})"));
+  EXPECT_EQ(now["workers"][0], json::parse(R"({"pid":7, "model":"m", "device":"cpu", "state":"cold", "requests":0,
+      "resident_bytes":1, "engine_active_bytes":2, "engine_cache_bytes":3, "engine_peak_bytes":4})"));
   EXPECT_EQ(now["leases"][0]["status"], "waiting");
   EXPECT_EQ(now["leases"][0]["owner"]["product"], "App");
   EXPECT_TRUE(now["running"].empty() && now["last"].is_null());
