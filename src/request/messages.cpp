@@ -41,7 +41,7 @@ KINEVOX_MEMBERS(InspectOrder, recording, transcript)
 KINEVOX_MEMBERS(InspectedRecording, duration)
 KINEVOX_MEMBERS(Fraction, numerator, denominator)
 KINEVOX_MEMBERS(Size, width, height)
-KINEVOX_MEMBERS(ConditioningImage, path, frame, strength)
+KINEVOX_MEMBERS(ConditioningImage, path, frame, strength, name)
 KINEVOX_MEMBERS(VideoRequest, prompt, model, images, resolution, aspect, size, seconds, predict_seconds, frames, fps,
                 seed, embeddings, save_embeddings, metadata, device, engine, memory_limit)
 KINEVOX_MEMBERS(VideoModel, version, name, transformer, video_vae, audio_vae, upscaler, text_encoder, duration_head)

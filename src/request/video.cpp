@@ -77,11 +77,12 @@ void check_length(const VideoRequest& request) {
   }
 }
 
+int on_grid(double side) { return kGrid * static_cast<int>(std::lround(side / kGrid)); }
+
 // As many pixels as the resolution has at 16:9, in another shape.
 Size size_for(const Resolution& resolution, double aspect) {
   const auto [wide, high] = resolution.wide;
   if (std::abs(std::max(aspect, 1 / aspect) - 16.0 / 9) < 0.02) return aspect > 1 ? Size{wide, high} : Size{high, wide};
-  const auto on_grid = [](double side) { return kGrid * static_cast<int>(std::lround(side / kGrid)); };
   const int shorter = on_grid(std::sqrt(wide * high / std::max(aspect, 1 / aspect)));
   const int longer = on_grid(shorter * std::max(aspect, 1 / aspect));
   return aspect > 1 ? Size{longer, shorter} : Size{shorter, longer};
@@ -129,6 +130,11 @@ void validate(const VideoRequest& request) {
     check_range<double>("image", image.strength, 0, 1, " as the strength");
   }
   check_range<std::int64_t>("memory_limit", request.memory_limit, 1, std::int64_t{1} << 50, " bytes");
+}
+
+Size nearest_size(Size size) {
+  const auto nearest = [](int side) { return side < 1 || side > kLongestSide ? side : std::max(kGrid, on_grid(side)); };
+  return {nearest(size.width), nearest(size.height)};
 }
 
 VideoFormat resolve_format(const VideoRequest& request, std::optional<Size> photo,

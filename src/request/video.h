@@ -33,6 +33,7 @@ struct ConditioningImage {
   std::filesystem::path path;
   int frame = 0;  // −1 is the last.
   double strength = 1;
+  std::optional<std::string> name;  // For the clip's recipe, in the place of the file's own.
 
   bool operator==(const ConditioningImage&) const = default;
 };
@@ -65,6 +66,9 @@ struct VideoRequest {
 
 // Checks all that depends on no file and no model, and throws an invalid_request that names the field at fault.
 void validate(const VideoRequest& request);
+
+// The nearest size that LTX-2 makes. A side that is out of range stays, for validate() to refuse.
+Size nearest_size(Size size);
 
 // What will be made. The sides are multiples of 64, and the frames 8k+1.
 struct VideoFormat {

@@ -32,7 +32,8 @@ ConditioningImage read_image(Fields& item) {
   } else {
     image = {.path = item.require<std::string>("file"),
              .frame = item.word("frame", parse_frame).value_or(image.frame),
-             .strength = item.get<double>("strength").value_or(image.strength)};
+             .strength = item.get<double>("strength").value_or(image.strength),
+             .name = item.word("name")};
   }
   item.finish();
   return image;
@@ -73,9 +74,10 @@ VideoRequest read_video_request(Fields& fields, const PathOfUpload& path_of) {
 Json to_fields(const VideoRequest& request, const UploadOfPath& upload_of) {
   Json fields = common_fields("video", request);
   fields["prompt"] = request.prompt;
-  for (const auto& [path, frame, strength] : request.images) {
+  for (const auto& [path, frame, strength, name] : request.images) {
     fields["image"].push_back(
         {{"file", upload_of(path)}, {"frame", frame == -1 ? Json("last") : Json(frame)}, {"strength", strength}});
+    if (name) fields["image"].back()["name"] = *name;
   }
   if (request.resolution) fields["resolution"] = fmt::format("{}p", *request.resolution);
   if (request.aspect) fields["aspect"] = fmt::format("{}:{}", request.aspect->numerator, request.aspect->denominator);

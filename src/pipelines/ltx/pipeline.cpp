@@ -86,7 +86,8 @@ std::string recipe(const VideoRequest& request, const std::string& prompt, const
                    const VideoFormat& format) {
   nlohmann::ordered_json images = nlohmann::ordered_json::array();
   for (const ConditioningImage& image : request.images) {
-    images.push_back({{"file", image.path.filename().string()}, {"frame", image.frame}, {"strength", image.strength}});
+    images.push_back(
+        {{"file", image.name.value_or(image.path.filename())}, {"frame", image.frame}, {"strength", image.strength}});
   }
   return nlohmann::ordered_json{{"generator", "Kinevox"},  {"model", "ltx-" + version_name(model.version)},
                                 {"prompt", prompt},        {"seed", request.seed},

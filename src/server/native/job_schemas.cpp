@@ -60,6 +60,7 @@ constexpr const char* kImage = R"({"anyOf": [
   {"type": "string", "description": "ID, ID@FRAME or ID@FRAME:STRENGTH, where ID is an upload's."},
   {"type": "object", "required": ["file"], "additionalProperties": false, "properties": {
     "file": {"type": "string", "description": "An upload's id."},
+    "name": {"type": "string", "description": "What the clip's recipe calls it, in the place of that id."},
     "frame": {"anyOf": [{"type": "integer", "minimum": 0}, {"enum": ["first", "last"]}], "default": 0},
     "strength": {"type": "number", "minimum": 0, "maximum": 1, "default": 1}}}]})";
 
