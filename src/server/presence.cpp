@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdlib>
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
@@ -19,6 +20,15 @@ constexpr const char* kFileName = "server.json";
 
 }  // namespace
 
+std::map<std::string, std::string> deciding_variables() {
+  std::map<std::string, std::string> variables;
+  for (const char* name : {"HF_HOME", "HF_HUB_CACHE", "KINEVOX_MODEL_PATH", "CUDA_VISIBLE_DEVICES", "OMP_NUM_THREADS",
+                           "KINEVOX_CPU_KERNELS"}) {
+    if (const char* value = std::getenv(name)) variables[name] = value;  // Empty hides every GPU, so it counts.
+  }
+  return variables;
+}
+
 std::optional<RunningServer> find_server(const fs::path& home) {
   const fs::path path = home / kFileName;
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
@@ -27,6 +37,8 @@ std::optional<RunningServer> find_server(const fs::path& home) {
     const Json record = Json::parse(read_file(path));
     RunningServer server{.url = record.at("url"), .pid = record.at("pid"), .api_key = record.at("api_key")};
     for (const auto& [name, folder] : record.at("models").items()) server.models[name] = folder.get<std::string>();
+    if (record.contains("lease_file")) server.lease_file = record["lease_file"].get<std::string>();
+    record.at("variables").get_to(server.variables);
     return server;
   } catch (const std::exception&) {  // It has just stopped, or the file is not ours.
     return std::nullopt;
@@ -36,6 +48,8 @@ std::optional<RunningServer> find_server(const fs::path& home) {
 Presence::Presence(const fs::path& home, const RunningServer& server) : path_(home / kFileName) {
   Json record = {{"url", server.url}, {"pid", server.pid}, {"api_key", server.api_key}, {"models", Json::object()}};
   for (const auto& [name, folder] : server.models) record["models"][name] = folder.string();
+  if (server.lease_file) record["lease_file"] = server.lease_file->string();
+  record["variables"] = server.variables;
 
   // It is whole and locked before it has its name. The store's own lock keeps a second server from doing the same.
   const fs::path draft = path_.string() + ".new";

@@ -18,7 +18,12 @@ struct RunningServer {
   int pid = 0;
   std::string api_key;                                  // Empty if there is none.
   std::map<std::string, std::filesystem::path> models;  // Those given to --model, with canonical paths.
+  std::optional<std::filesystem::path> lease_file;
+  std::map<std::string, std::string> variables;  // Its deciding_variables().
 };
+
+// Of the variables that decide which weights are used, and on what hardware, those that this process has.
+std::map<std::string, std::string> deciding_variables();
 
 // Nothing if no server is running there.
 std::optional<RunningServer> find_server(const std::filesystem::path& home);

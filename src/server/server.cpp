@@ -11,6 +11,7 @@
 #include "server/runner.h"
 #include "server/speech/defaults.h"
 #include "server/speech/routes.h"
+#include "server/videos/routes.h"
 
 namespace kinevox {
 namespace {
@@ -19,6 +20,7 @@ http::Routes all_routes(const Services& services) {
   http::Routes routes;
   native::add_routes(routes, services);
   speech::add_routes(routes, services);
+  videos::add_routes(routes, services);
   routes.add_openapi("Kinevox", KINEVOX_VERSION);
   return routes;
 }
@@ -44,7 +46,11 @@ http::Settings listener_settings(const Services& services) {
 }
 
 RunningServer describe(const ServerSettings& settings, std::string url) {
-  RunningServer server{.url = std::move(url), .pid = ::getpid(), .api_key = settings.http.api_key};
+  RunningServer server{.url = std::move(url),
+                       .pid = ::getpid(),
+                       .api_key = settings.http.api_key,
+                       .lease_file = settings.runtime.lease_file,
+                       .variables = deciding_variables()};
   for (const auto& [name, path] : settings.models.served) server.models[name] = std::filesystem::canonical(path);
   return server;
 }

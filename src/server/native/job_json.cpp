@@ -1,5 +1,7 @@
 #include "server/native/job_json.h"
 
+#include <fmt/core.h>
+
 #include "request/reports.h"
 #include "server/http/failure.h"
 #include "server/wire.h"
@@ -66,6 +68,22 @@ Json job_json(const Job& job, Shown shown) {
 http::Response accepted(const Submission& submission) {
   return http::Response::json(job_json(submission.job), submission.replayed ? 200 : 202)
       .with_header("Location", "/v1/jobs/" + submission.job.id);
+}
+
+http::Response content_of(const Job& job) {
+  if (job.extension.empty()) {
+    throw Error({.code = ErrorCode::not_found,
+                 .cause = fmt::format("A {} job makes no file.", job.kind),
+                 .remedy = "Read its result instead."});
+  }
+  if (job.status != JobStatus::succeeded) {
+    throw Error({.code = ErrorCode::conflict,
+                 .cause = fmt::format("The job has no content, since its status is {}.", to_string(job.status)),
+                 .remedy = has_ended(job.status) ? "Submit it again." : "Wait until it has succeeded."});
+  }
+  const std::string_view type = job.kind == "speech" ? media_type(parse_audio_format(job.extension)) : "video/mp4";
+  return http::Response::file(job.file, std::string(type))
+      .with_filename(job.id + "." + job.extension, http::Response::Disposition::shown);
 }
 
 http::Parameter idempotency_parameter() {

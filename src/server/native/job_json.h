@@ -19,7 +19,10 @@ nlohmann::ordered_json job_json(const Job& job, Shown shown = Shown::whole);
 // 202 for a new job, and 200 for one that an idempotency key made before.
 http::Response accepted(const Submission& submission);
 
-// The header that such a route takes.
+// Its file. Throws unless it has succeeded in making one.
+http::Response content_of(const Job& job);
+
+// The header of a route that submits a job.
 http::Parameter idempotency_parameter();
 
 // Job, JobList, JobRequest, DryRun and the schemas that those refer to.

@@ -101,23 +101,6 @@ Response watch_job(const Request& request, const Queue& queue) {
   });
 }
 
-Response job_content(const Request& request, const Queue& queue) {
-  const Job job = queue.get(request.parameter("id"));
-  if (job.extension.empty()) {
-    throw Error({.code = ErrorCode::not_found,
-                 .cause = fmt::format("A {} job makes no file.", job.kind),
-                 .remedy = "Read its result instead."});
-  }
-  if (job.status != JobStatus::succeeded) {
-    throw Error({.code = ErrorCode::conflict,
-                 .cause = fmt::format("The job has no content, since its status is {}.", to_string(job.status)),
-                 .remedy = has_ended(job.status) ? "Submit it again." : "Wait until it has succeeded."});
-  }
-  const std::string_view type = job.kind == "speech" ? media_type(parse_audio_format(job.extension)) : "video/mp4";
-  return Response::file(job.file, std::string(type))
-      .with_filename(job.id + "." + job.extension, Response::Disposition::shown);
-}
-
 Response delete_job(const Request& request, Queue& queue) {
   queue.remove(request.parameter("id"));
   return Response::json(Json{{"id", request.parameter("id")}, {"object", "job"}, {"deleted", true}});
@@ -186,7 +169,7 @@ void add_job_routes(http::Routes& routes, const Services& services) {
                             {206, "A part of it.", {{"video/mp4"}, {"audio/*"}}},
                             absent,
                             {409, "The job has not succeeded."}}},
-             [&queue](const Request& request) { return job_content(request, queue); });
+             [&queue](const Request& request) { return content_of(queue.get(request.parameter("id"))); });
 
   routes.add(
       {.method = "POST",

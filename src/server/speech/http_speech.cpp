@@ -9,7 +9,7 @@
 #include "base/stopwatch.h"
 #include "request/checks.h"
 #include "request/reports.h"
-#include "server/speech/base64.h"
+#include "server/base64.h"
 #include "server/speech/routes.h"
 #include "server/speech/speaking.h"
 #include "server/submission.h"

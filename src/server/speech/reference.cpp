@@ -5,8 +5,8 @@
 
 #include "jobs/ids.h"
 #include "request/checks.h"
+#include "server/base64.h"
 #include "server/http/syntax.h"
-#include "server/speech/base64.h"
 
 namespace kinevox::speech {
 namespace {
@@ -17,9 +17,7 @@ constexpr const char* kOtherWays =
     "Send the recording as a file in a multipart form, as a data URL, or as the id of an upload to /v1/files.";
 
 std::string content_of(std::string_view data_url) {
-  const std::string_view header = http::take_until(data_url, ',');
-  std::optional<std::string> content = header.ends_with(";base64") ? from_base64(data_url) : std::nullopt;
-  if (content) return *std::move(content);
+  if (std::optional<std::string> content = from_data_url(data_url)) return *std::move(content);
   throw refusal("ref_audio", "The data URL does not hold base64.", "Write it as data:audio/wav;base64,UklGR...");
 }
 

@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "server/speech/base64.h"
+#include "server/base64.h"
 #include "server/speech/slots.h"
 #include "server/speech/spool.h"
 #include "support/scratch.h"

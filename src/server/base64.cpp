@@ -1,11 +1,11 @@
-#include "server/speech/base64.h"
+#include "server/base64.h"
 
 #include <openssl/evp.h>
 
 #include <memory>
 #include <new>
 
-namespace kinevox::speech {
+namespace kinevox {
 namespace {
 
 const unsigned char* source(std::string_view text) { return reinterpret_cast<const unsigned char*>(text.data()); }
@@ -36,4 +36,11 @@ std::optional<std::string> from_base64(std::string_view text) {
   return bytes;
 }
 
-}  // namespace kinevox::speech
+std::optional<std::string> from_data_url(std::string_view url) {
+  const std::size_t comma = url.find(',');
+  const bool fits =
+      comma != std::string_view::npos && url.starts_with("data:") && url.substr(0, comma).ends_with(";base64");
+  return fits ? from_base64(url.substr(comma + 1)) : std::nullopt;
+}
+
+}  // namespace kinevox
