@@ -1,10 +1,15 @@
 find_package(CLI11 REQUIRED CONFIG)
+find_package(CURL REQUIRED)
 find_package(tomlplusplus REQUIRED CONFIG)
 
 add_executable(kinevox console.cpp doctor.cpp list.cpp local_run.cpp main.cpp progress.cpp pull.cpp rm.cpp say.cpp
                        say_io.cpp say_options.cpp serve.cpp serve_config.cpp serve_settings.cpp
-                       video.cpp video_options.cpp video_report.cpp voices.cpp)
-target_link_libraries(kinevox PRIVATE kinevox_server kinevox_text_encoding CLI11::CLI11 tomlplusplus::tomlplusplus)
+                       video.cpp video_options.cpp video_report.cpp voices.cpp
+                       jobs.cpp ps.cpp stop.cpp table.cpp
+                       client/job_watch.cpp client/job_words.cpp client/remote_job.cpp client/server_client.cpp
+                       client/speech.cpp client/venue.cpp client/video.cpp)
+target_link_libraries(kinevox
+  PRIVATE kinevox_server kinevox_text_encoding CLI11::CLI11 CURL::libcurl tomlplusplus::tomlplusplus)
 add_dependencies(kinevox kinevox-worker-torch)
 set_source_files_properties(doctor.cpp main.cpp PROPERTIES COMPILE_DEFINITIONS KINEVOX_VERSION="${PROJECT_VERSION}")
 

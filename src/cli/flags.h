@@ -9,6 +9,7 @@
 #include <type_traits>
 
 #include "base/error.h"
+#include "cli/venue_options.h"
 #include "request/placement.h"
 #include "text/encoding.h"
 
@@ -70,8 +71,20 @@ class Flags {
     name("--engine", "NAME", "The tensor engine [auto]", engine);
   }
 
+  void server(std::optional<std::string>& target) const {
+    name("--server", "URL", "Another machine's server [the one running here]", target);
+  }
+
   void lease_file(std::optional<std::filesystem::path>& target) const {
     name("--lease-file", "FILE", "The lock to hold while it runs, on any device [one for each GPU]", target);
+  }
+
+  void venue(VenueOptions& target) const {
+    lease_file(target.lease_file);
+    server(target.server);
+    verb_.add_flag("--local", target.local, "Use no server, even if one is running")
+        ->disable_flag_override()
+        ->group(heading_);
   }
 
  private:

@@ -3,15 +3,17 @@
 #include <unistd.h>
 
 #include "base/environment.h"
+#include "cli/client/server_client.h"
 #include "cli/progress.h"
 
 namespace kinevox {
 
 Runtime local_runtime(std::optional<std::filesystem::path> lease_file) {
   if (!lease_file) lease_file = environment_variable("KINEVOX_LEASE_FILE");
+  if (const auto server = lease_file ? std::nullopt : ServerClient::find_own()) lease_file = server->own()->lease_file;
   const HubSettings settings = HubSettings::from_environment();
   return {Models(Hub(settings, show_downloads(settings)), {}),
-          {.worker_program = worker_program(), .lease_file = lease_file, .single_job = true}};
+          {.worker_program = worker_program(), .lease_file = std::move(lease_file), .single_job = true}};
 }
 
 Run local_run(StatusLine& status) {

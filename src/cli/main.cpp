@@ -13,11 +13,14 @@
 #include "base/interrupt.h"
 #include "cli/console.h"
 #include "cli/doctor.h"
+#include "cli/jobs.h"
 #include "cli/list.h"
+#include "cli/ps.h"
 #include "cli/pull.h"
 #include "cli/rm.h"
 #include "cli/say.h"
 #include "cli/serve.h"
+#include "cli/stop.h"
 #include "cli/video.h"
 #include "cli/voices.h"
 
@@ -139,7 +142,10 @@ int run(int argc, char** argv) {
     app.set_help_flag("-h,--help", "Show this help");
     app.set_version_flag("--version", "kinevox " KINEVOX_VERSION, "Show the version");
     app.require_subcommand(0, 1);
-    for (const auto add : {add_say, add_video, add_voices, add_serve, add_pull, add_list, add_rm, add_doctor}) add(app);
+    for (const auto add : {add_say, add_video, add_voices, add_serve, add_jobs, add_ps, add_stop, add_pull, add_list,
+                           add_rm, add_doctor}) {
+      add(app);
+    }
     for (CLI::App* verb : app.get_subcommands({})) verb->group("Verbs");
     app.footer(kExamples);  // Last, or the verbs would inherit it.
 

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/stopwatch.h"
+#include "cli/client/speech.h"
 #include "cli/console.h"
 #include "cli/local_run.h"
 #include "cli/say_options.h"
@@ -36,37 +37,53 @@ SpeechEvents show_speech(StatusLine& status) {
   return {.progress = progress, .warning = print_warning};
 }
 
-void preview(const SayOptions& options, const SpeechRequest& request) {
+SpeechRequest with_names_here(const Venue& venue, SpeechRequest request) {
+  std::optional<std::string>& model = request.model ? request.model : request.voice;
+  model = venue.name_here(model);
+  return request;
+}
+
+void preview(const SayOptions& options, const Venue& venue, const SpeechRequest& request) {
   if (options.files.output) throw refusal("output", "A preview makes no audio.", "Leave out one of the two options.");
-  Runtime runtime = local_runtime();
-  const SpeechPreview shown = SpeechService(runtime).preview(request);
+  venue.offer([](const ServerClient&) { throw refusal("preview", "A server makes no preview.", "Use --local."); });
+  Runtime runtime = venue.runtime();
+  const SpeechPreview shown = SpeechService(runtime).preview(with_names_here(venue, request));
   if (options.json) return print_json({{"text", shown.text}, {"pieces", shown.pieces}});
   for (const std::string& piece : shown.pieces) print_result(piece);
 }
 
+Json say_here(const Venue& venue, const SpeechRequest& request, SayOutput& output, StatusLine& status) {
+  Runtime runtime = venue.runtime();
+  const SpeechResult result = SpeechService(runtime).speak(with_names_here(venue, request), output.destination(),
+                                                           show_speech(status), local_run(status));
+  Json report = {{"output", output.commit()}};
+  report.update(report_of(request, result, /*total=*/0));
+  return report;
+}
+
 void say(const SayOptions& options) {
   const Stopwatch clock;
+  const Venue venue(options.venue);
   SpeechRequest request = options.request;
   request.text = read_text(options.files);
-  if (options.preview) return preview(options, request);
+  if (options.preview) return preview(options, venue, request);
   SayOutput output(options.files, request.ref_audio);
   request.format = output.format();
 
-  Runtime runtime = local_runtime(options.lease_file);
   StatusLine status;
-  const SpeechResult result =
-      SpeechService(runtime).speak(request, output.destination(), show_speech(status), local_run(status));
+  Json report = say_on_server(venue, request, output, status);
+  if (report.is_null()) report = say_here(venue, request, output, status);
+  report["timings"]["total"] = to_millisecond(clock.seconds());
 
-  const std::string path = output.commit();
-  if (result.truncated) print_warning("The speech is truncated: --max-tokens ended it before the text did.");
-  print_note(fmt::format("Made {} of speech in {} ({} on {}, seed {}).", format_seconds(result.duration),
-                         format_seconds(clock.seconds()), result.model, to_string(result.device), request.seed));
+  const auto text = [&](const char* key) { return report.at(key).get<std::string>(); };
+  if (report.at("truncated") == true)
+    print_warning("The speech is truncated: --max-tokens ended it before the text did.");
+  print_note(fmt::format("Made {} of speech in {} ({} on {}, seed {}).", format_seconds(report.at("duration")),
+                         format_seconds(clock.seconds()), text("model"), text("device"), request.seed));
   if (options.json) {
-    Json report = {{"output", path}};
-    report.update(report_of(request, result, clock.seconds()));
     print_json(report);
-  } else if (path != "-") {
-    print_result(path);
+  } else if (text("output") != "-") {
+    print_result(text("output"));
   }
 }
 

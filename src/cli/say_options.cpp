@@ -62,7 +62,7 @@ void add_hardware(CLI::App& say, SayOptions& options) {
   SpeechRequest& request = options.request;
   const Flags flags(say, "Hardware");
   flags.device_and_engine(request.device, request.engine);
-  flags.lease_file(options.lease_file);
+  flags.venue(options.venue);
   flags.add("--quantize", "BITS", "8, 4 or none [8 on a CPU, none on a GPU]",
             [&](const std::string& name) { request.quantize = parse_quantization(name); });
 }

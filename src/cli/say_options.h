@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/say_io.h"
+#include "cli/venue_options.h"
 #include "request/speech.h"
 
 namespace CLI {
@@ -13,7 +14,7 @@ namespace kinevox {
 struct SayOptions {
   SpeechRequest request{.seed = random_seed()};  // All but its text and format, which come from `files`.
   SayFiles files;
-  std::optional<std::filesystem::path> lease_file;
+  VenueOptions venue;
   bool json = false;
   bool preview = false;
 };

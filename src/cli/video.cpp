@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/output_file.h"
+#include "cli/client/video.h"
 #include "cli/local_run.h"
 #include "cli/video_options.h"
 #include "cli/video_report.h"
@@ -16,6 +17,7 @@ namespace kinevox {
 namespace {
 
 namespace fs = std::filesystem;
+using Json = nlohmann::ordered_json;
 
 constexpr const char* kExamples = R"(Examples:
   kinevox video "a fox crossing a frozen lake" -o fox.mp4
@@ -58,26 +60,21 @@ void check_outputs(const VideoOptions& options) {
   }
 }
 
-void dry_run(const VideoOptions& options, const VideoService& service) {
-  const VideoOutline outline = service.outline(options.request);
-  if (options.request.predict_seconds) print_note("The model will choose the length. This is the longest that it may.");
-  if (options.json) {
-    nlohmann::ordered_json report = report_of(options.request, outline.route.engine, outline.model, outline.planned);
-    report["on_disk"] = outline.on_disk;
-    print_json(report);
-    return;
-  }
-  print_result(fmt::format("{}, seed {}, by {}{} on the engine {}.\n{}", describe(outline.planned.format),
-                           options.request.seed, outline.model, outline.on_disk ? "" : " (not yet on disk)",
-                           outline.route.engine, describe(outline.planned.plan)));
+VideoRequest with_names_here(const Venue& venue, VideoRequest request) {
+  request.model = venue.name_here(request.model);
+  return request;
 }
 
-void make(const VideoOptions& options, const VideoService& service) {
-  const Stopwatch clock;
-  const fs::path name = options.output.value_or("video.mp4");
-  OutputFile file(name, options.output ? OutputFile::IfTaken::replace : OutputFile::IfTaken::add_number);
+Json plan_here(const Venue& venue, const VideoRequest& request) {
+  Runtime runtime = venue.runtime();
+  const VideoOutline outline = VideoService(runtime).outline(with_names_here(venue, request));
+  Json report = report_of(request, outline.route.engine, outline.model, outline.planned);
+  report["on_disk"] = outline.on_disk;
+  return report;
+}
 
-  StatusLine line;
+Json make_here(const Venue& venue, const VideoRequest& request, OutputFile& file, const std::string& name,
+               StatusLine& line) {
   VideoStatus status(line);
   std::string engine;
   const auto planned = [&](const VideoOutline& outline) {
@@ -85,23 +82,48 @@ void make(const VideoOptions& options, const VideoService& service) {
     print_note(describe(outline.planned.plan));
   };
   const VideoEvents events{.progress = [&](const VideoProgress& now) { status.show(now); }, .warning = print_warning};
-  const VideoResult result =
-      service.make(options.request, file.descriptor(), name.string(), {planned, events}, local_run(line));
-  const std::string path = file.commit().string();
-  print_note(fmt::format("Made {} in {} ({} on {}, seed {}).", describe(result.format), format_seconds(clock.seconds()),
-                         result.model, to_string(result.plan.device), options.request.seed));
-  if (!options.json) return print_result(path);
+  Runtime runtime = venue.runtime();
+  const VideoResult result = VideoService(runtime).make(with_names_here(venue, request), file.descriptor(), name,
+                                                        {planned, events}, local_run(line));
+  Json report = {{"output", file.commit().string()}};
+  report.update(report_of(request, engine, result, /*total=*/0));
+  return report;
+}
 
-  nlohmann::ordered_json report = {{"output", path}};
-  report.update(report_of(options.request, engine, result, clock.seconds()));
-  print_json(report);
+std::string text_at(const Json& report, const char* key) { return report.at(key); }
+
+void dry_run(const VideoOptions& options, const Venue& venue) {
+  Json report = plan_on_server(venue, options.request);
+  if (report.is_null()) report = plan_here(venue, options.request);
+
+  if (options.request.predict_seconds) print_note("The model will choose the length. This is the longest that it may.");
+  if (options.json) return print_json(report);
+  const auto [format, plan] = planned_in(report);
+  print_result(fmt::format("{}, seed {}, by {}{} on the engine {}.\n{}", describe(format), options.request.seed,
+                           text_at(report, "model"), report.at("on_disk") == true ? "" : " (not yet on disk)",
+                           text_at(report, "engine"), describe(plan)));
+}
+
+void make(const VideoOptions& options, const Venue& venue) {
+  const Stopwatch clock;
+  const std::string name = options.output.value_or("video.mp4");
+  OutputFile file(name, options.output ? OutputFile::IfTaken::replace : OutputFile::IfTaken::add_number);
+
+  StatusLine line;
+  Json report = make_on_server(venue, options.request, file, name, line);
+  if (report.is_null()) report = make_here(venue, options.request, file, name, line);
+  report["timings"]["total"] = to_millisecond(clock.seconds());
+
+  print_note(fmt::format("Made {} in {} ({} on {}, seed {}).", describe(planned_in(report).format),
+                         format_seconds(clock.seconds()), text_at(report, "model"), text_at(report, "device"),
+                         options.request.seed));
+  options.json ? print_json(report) : print_result(text_at(report, "output"));
 }
 
 void video(const VideoOptions& options) {
   check_outputs(options);
-  Runtime runtime = local_runtime(options.lease_file);
-  const VideoService service(runtime);
-  options.dry_run ? dry_run(options, service) : make(options, service);
+  const Venue venue(options.venue);
+  options.dry_run ? dry_run(options, venue) : make(options, venue);
 }
 
 }  // namespace

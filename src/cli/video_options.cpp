@@ -57,7 +57,7 @@ void add_hardware(CLI::App& video, VideoOptions& options) {
   VideoRequest& request = options.request;
   const Flags flags(video, "Hardware");
   flags.device_and_engine(request.device, request.engine);
-  flags.lease_file(options.lease_file);
+  flags.venue(options.venue);
   flags.add("--memory-limit", "SIZE", "The most to use on that device, such as 12GiB [what is free]",
             [&](const std::string& value) { request.memory_limit = parse_memory_limit(value); });
 }

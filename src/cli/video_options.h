@@ -1,6 +1,7 @@
 // The flags of `video`.
 #pragma once
 
+#include "cli/venue_options.h"
 #include "request/speech.h"
 #include "request/video.h"
 
@@ -14,7 +15,7 @@ struct VideoOptions {
   VideoRequest request{.seed = random_seed()};
   std::optional<std::filesystem::path> output;
   bool dry_run = false;
-  std::optional<std::filesystem::path> lease_file;
+  VenueOptions venue;
   bool json = false;
 };
 

@@ -1,6 +1,7 @@
 #include "cli/video_report.h"
 
 #include <array>
+#include <nlohmann/json.hpp>
 #include <utility>
 
 #include "request/video_words.h"
@@ -34,6 +35,21 @@ std::string describe(const VideoPlan& plan) {
                         plan.pinned ? gibibytes(plan.pinned_bytes) + " of pinned memory" : "the file");
   }
   return text + (plan.tile_size > 0 ? fmt::format("; decoded in tiles of {}.", plan.tile_size) : ".");
+}
+
+PlannedVideo planned_in(const nlohmann::ordered_json& report) {
+  const nlohmann::ordered_json& plan = report.at("plan");
+  const int resident = plan.at("resident_blocks");
+  return {.format = {report.at("width"), report.at("height"), report.at("frames"),
+                     parse_fps(report.at("fps_fraction").get<std::string>())},
+          .plan = {.device = parse_device(report.at("device").get<std::string>()).value(),
+                   .blocks = resident + plan.at("streamed_blocks").get<int>(),
+                   .resident_blocks = resident,
+                   .pinned = plan.at("pinned_bytes") > 0,
+                   .tile_size = plan.at("tile_size").is_null() ? 0 : plan.at("tile_size").get<int>(),
+                   .available_bytes = plan.at("available_bytes"),
+                   .peak_bytes = plan.at("peak_bytes"),
+                   .pinned_bytes = plan.at("pinned_bytes")}};
 }
 
 void VideoStatus::show(const VideoProgress& progress) {

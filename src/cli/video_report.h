@@ -16,6 +16,9 @@ std::string describe(const VideoFormat& format);
 // Where the weights live, and the memory that takes.
 std::string describe(const VideoPlan& plan);
 
+// As much of a clip's format and plan as its report tells.
+PlannedVideo planned_in(const nlohmann::ordered_json& report);
+
 // The phase, its step, and the time that is left.
 class VideoStatus {
  public:

@@ -13,15 +13,15 @@ from driver import BASE, CUSTOM_VOICE, PIPER
 
 def test_help_names_every_verb_and_the_manual_every_flag(kinevox):
     overview = kinevox.run("--help").stdout.decode()
-    verbs = ["say", "video", "voices", "serve", "pull", "list", "rm", "doctor"]
+    verbs = ["say", "video", "voices", "serve", "jobs", "ps", "stop", "pull", "list", "rm", "doctor"]
     assert re.findall(r"^  (\w+) {2,}", overview, re.MULTILINE) == verbs
     assert kinevox.run().stdout.decode() == kinevox.run("help").stdout.decode() == overview
     assert re.fullmatch(rb"kinevox \d+\.\d+\.\d+\n", kinevox.run("--version").stdout)
 
-    for verb, page in (("say", "speech.md"), ("video", "video.md")):
+    for verb, page in (("say", "speech.md"), ("video", "video.md"), ("jobs", "client.md"), ("ps", "client.md")):
         flags = set(re.findall(r"--[a-z-]+", kinevox.run(verb, "--help").stdout.decode())) - {"--help"}
         manual = (Path(__file__).parents[2] / "docs" / page).read_text()
-        assert "--seed" in flags
+        assert "--json" in flags
         assert flags <= set(re.findall(r"--[a-z-]+", manual))
 
 

@@ -88,8 +88,11 @@ def test_a_reference_is_the_first_frame_however_it_is_sent(client, server, photo
     url = "data:image/png;base64," + base64.b64encode(photo).decode()
     upload = client.files.create(file=("photo.png", photo), purpose="vision").id
     files = server.get("/v1/files")["data"]
-    references = [("photo.png", photo), {"image_url": url}, {"file_id": upload}]
-    videos = [client.videos.create(input_reference=reference, **SMALL) for reference in references]
+    videos = [client.videos.create(input_reference=("photo.png", photo), **SMALL)]
+    for reference in ({"image_url": url}, {"file_id": upload}):  # The client's own argument takes only a file.
+        videos.append(
+            client.videos.create(**SMALL | {"extra_body": SMALL["extra_body"] | {"input_reference": reference}})
+        )
     body = {"prompt": "a fox", "size": "128x64", "num_frames": 9, "seed": 1, "input_reference": {"image_url": url}}
     videos.append(client.post("/videos", body=body, cast_to=openai.types.Video))
 
@@ -132,8 +135,8 @@ def test_an_idempotency_key_covers_the_file(client, photo):
         ({"seconds": "four"}, "seconds"),
         ({"model": "piper"}, "model"),
         ({"input_reference": b"no picture"}, "input_reference"),
-        ({"input_reference": {"image_url": "file:photo.png"}}, "input_reference"),
-        ({"input_reference": {"image_url": "data:image/png;base64,%%"}}, "input_reference"),
+        ({"extra_body": {"input_reference": {"image_url": "file:photo.png"}}}, "input_reference"),
+        ({"extra_body": {"input_reference": {"image_url": "data:image/png;base64,%%"}}}, "input_reference"),
         ({"extra_body": {"num_frames": 10}}, "num_frames"),
         ({"extra_body": {"width": 64}}, "width"),
         ({"extra_body": {"negative_prompt": "blur"}}, "negative_prompt"),

@@ -1,0 +1,81 @@
+#include "cli/ps.h"
+
+#include <memory>
+#include <nlohmann/json.hpp>
+
+#include "cli/client/job_words.h"
+#include "cli/client/server_client.h"
+#include "cli/flags.h"
+#include "cli/status.h"
+#include "cli/table.h"
+#include "hub/wording.h"
+
+namespace kinevox {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+struct PsOptions {
+  std::optional<std::string> server;
+  bool json = false;
+};
+
+std::string describe_workers(const Json& workers) {
+  if (workers.empty()) return "No model is loaded.";
+  std::vector<TableRow> rows = {{"MODEL", "STATE", "DEVICE", "REQUESTS", "HOST MEMORY", "GPU MEMORY", "PID"}};
+  for (const Json& worker : workers) {
+    const auto on_gpu =
+        worker.at("engine_active_bytes").get<std::int64_t>() + worker.at("engine_cache_bytes").get<std::int64_t>();
+    rows.push_back({printable(worker.at("model").get<std::string>()), worker.at("state"), worker.at("device"),
+                    worker.at("requests").dump(), format_bytes(worker.at("resident_bytes")),
+                    worker.at("device") == "cpu" ? "-" : format_bytes(on_gpu), worker.at("pid").dump()});
+  }
+  return format_table(rows);
+}
+
+std::string describe_leases(const Json& leases) {
+  std::vector<TableRow> rows = {{"LEASE", "STATUS", "WAITERS", "HOLDER"}};
+  for (const Json& lease : leases) {
+    std::string holder;
+    if (const Json& owner = lease.at("owner"); owner.is_object()) {
+      holder = owner.at("product").is_string() ? owner.at("product").get<std::string>() : "another program";
+      if (owner.at("pid").is_number()) holder += fmt::format(" (pid {})", owner.at("pid").dump());
+    }
+    rows.push_back({printable(lease.at("file").get<std::string>()), lease.at("status"), lease.at("waiters").dump(),
+                    printable(holder)});
+  }
+  return format_table(rows);
+}
+
+void ps(const PsOptions& options) {
+  const ServerClient server = ServerClient::require(options.server);
+  const Json telemetry = server.call({.path = "/v1/telemetry"});
+  const Json running = server.call({.path = "/v1/jobs?status=running&order=asc"}).at("data");
+  const Json& leases = telemetry.at("leases");
+  Json workers = Json::array();
+  for (const Json& worker : telemetry.at("workers")) {
+    if (!worker.at("model").is_null()) workers.push_back(worker);  // One more may be there to check requests.
+  }
+  const Json pid = server.own() != nullptr ? Json(server.own()->pid) : Json();
+  if (options.json) {
+    return print_json(
+        {{"url", server.url()}, {"pid", pid}, {"workers", workers}, {"jobs", running}, {"leases", leases}});
+  }
+  std::string text = fmt::format("The server is at {}{}.\n\n{}", server.url(),
+                                 pid.is_null() ? "" : ", pid " + pid.dump(), describe_workers(workers));
+  if (!running.empty()) text += "\n\n" + describe_jobs(running);
+  if (!leases.empty()) text += "\n\n" + describe_leases(leases);
+  print_result(text);
+}
+
+}  // namespace
+
+void add_ps(CLI::App& app) {
+  CLI::App& verb = *app.add_subcommand("ps", "Show a server's loaded models, running jobs and leases");
+  const auto options = std::make_shared<PsOptions>();
+  Flags(verb, "Options").server(options->server);
+  verb.add_flag("--json", options->json, "Print the result, or the error, as JSON")->disable_flag_override();
+  verb.callback([options] { ps(*options); });
+}
+
+}  // namespace kinevox
