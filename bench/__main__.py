@@ -2,5 +2,16 @@ from tools.checkout import run_suite
 
 run_suite(
     "bench",
-    ["startup", "speech_server", "text", "piper", "cpu_kernels", "qwen3_tts", "cuda_frame", "vibevoice", "video"],
+    [
+        "startup",
+        "server",
+        "speech_server",
+        "text",
+        "piper",
+        "cpu_kernels",
+        "qwen3_tts",
+        "cuda_frame",
+        "vibevoice",
+        "video",
+    ],
 )
