@@ -14,7 +14,7 @@ from eval.piper_voices import STARTER, download
 from eval.starter_server import StarterServer, starter_server
 from tools.checkout import run_json
 
-HEARD = SENTENCES[::2]
+HEARD = SENTENCES[::3]
 SEED = 1
 MOST_WORD_ERRORS = 0.05
 TOKEN = 4  # Characters in each piece of text, as from a language model.

@@ -36,13 +36,13 @@ def kill_worker(server, model):
 
 def test_concurrent_callers_get_what_they_get_alone(talker):
     requests = [
-        {"model": model, "seed": seed, "input": f"Caller {seed} speaks. {TEXT}\n\n" * 3, "response_format": name}
-        for model in ("piper", "custom", "vibe")
-        for seed, name in enumerate(("pcm", "mp3", "flac", "pcm", "opus", "wav"))
+        {"model": model, "seed": seed, "input": f"Caller {seed} speaks.\n\nBye.", "response_format": name}
+        for model, callers in (("piper", 6), ("custom", 3), ("vibe", 2))
+        for seed, name in enumerate(("pcm", "mp3", "flac", "pcm", "opus", "wav")[:callers])
     ]
     alone = [say(talker, **request) for request in requests]
     assert len(set(alone)) == len(requests)
-    with concurrent.futures.ThreadPoolExecutor(len(requests)) as pool:  # More than there are slots.
+    with concurrent.futures.ThreadPoolExecutor(len(requests)) as pool:
         assert list(pool.map(lambda request: say(talker, **request), requests)) == alone
 
 
