@@ -39,7 +39,7 @@ class SpeechService {
   SpeechResult speak(const SpeechRequest& request, const SpeechOutput& output, const SpeechEvents& events,
                      const Run& run, TextFeed* feed = nullptr) const;
 
-  void warm_up(const std::string& model, std::optional<Device> device, const Run& run) const;
+  void warm_up(const std::string& name, std::optional<Device> device, const Run& run) const;
 
   SpeechPreview preview(const SpeechRequest& request) const;
 
