@@ -29,7 +29,7 @@ PAGES = 200
 JOBS = 1000
 
 SHORT_JOB = {"kind": "speech", "model": "piper", "text": "Hello there."}
-ENDLESS_JOB = {"kind": "speech", "model": "endless", "text": "Hi.", "max_tokens": 1_000_000}
+ENDLESS_JOB = {"kind": "speech", "model": "endless", "text": "Hi.", "max_tokens": 30_000}
 
 
 class Served:
@@ -143,10 +143,12 @@ def measure_health(server: Served, other: Served) -> None:
         return "{:.2f} ms; http.server: {:.2f} ms".format(*(statistics.quantiles(one, n=100)[98] for one in times))
 
     print(f"/health p99, idle: {p99s()}")
-    job, _ = server.start_endless_job()
+    jobs = [server.start_endless_job()[0]]
+    jobs += [server.call("POST", "/v1/jobs", ENDLESS_JOB)["id"] for _ in range(99)]  # Each has a cap on its length.
     print(f"/health p99, during a job: {p99s()}")
-    assert server.call("GET", f"/v1/jobs/{job}")["status"] == "running"
-    server.send("DELETE", f"/v1/jobs/{job}")
+    assert server.call("GET", f"/v1/jobs/{jobs[-1]}")["status"] == "queued"
+    for job in reversed(jobs):
+        server.send("DELETE", f"/v1/jobs/{job}")
 
 
 def measure_cancels(server: Served) -> None:
