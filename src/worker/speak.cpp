@@ -1,6 +1,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <atomic>
 #include <mutex>
 #include <optional>
@@ -64,6 +65,14 @@ SpeechEvents events_of(Errand& errand, double speed) {
           .warning = [=](const std::string& text) { send(Warning{text}); }};
 }
 
+// In slices, so that a listener has the start of a sentence while the rest is being encoded.
+void write_sliced(std::span<const float> samples, AudioEncoder& encoder) {
+  constexpr std::size_t kSlice = 4096;
+  for (std::size_t start = 0; start < samples.size(); start += kSlice) {
+    encoder.write(samples.subspan(start, std::min(kSlice, samples.size() - start)));
+  }
+}
+
 // Each piece is one turn, which is asked for only when the last one's sound has been written. So orders alternate, and
 // one whose reader is slow holds a piece's samples and nothing else.
 void narrate(Narration& narration, Errand& errand) {
@@ -107,7 +116,7 @@ SpeechResult speak(const SpeakOrder& order, int output, Errand& errand) {
   std::optional<double> first_audio_at;
   const auto write = [&](std::span<const float> samples) {
     if (!first_audio_at) first_audio_at = clock.seconds();
-    errand.post([&encoder, copy = std::vector(samples.begin(), samples.end())] { encoder.write(copy); });
+    errand.post([&encoder, copy = std::vector(samples.begin(), samples.end())] { write_sliced(copy, encoder); });
   };
   const SpeechSink sink{.live = !is_regular_file(output), .samples = write, .events = events_of(errand, request.speed)};
   const std::shared_ptr<Narration> narration =
