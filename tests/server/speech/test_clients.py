@@ -63,7 +63,8 @@ def test_openai_gets_every_format_streamed_and_not(starter, client, name, tmp_pa
         sound = decode(content, tmp_path) if codec else content
         assert -8 <= len(sound) - len(original) < 2 * 4000
         # A random voice is mostly noise, some of which AAC replaces with its own.
-        assert likeness(sound, original) > 0.5 > likeness(sound, unrelated)
+        assert likeness(sound, original) > (0.7 if name == "aac" else 0.8)
+        assert likeness(sound, unrelated) < 0.6
 
 
 def test_wave_reads_a_stream_and_the_length_of_a_whole_file(starter):
