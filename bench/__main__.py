@@ -1,5 +1,6 @@
 from tools.checkout import run_suite
 
+<<<<<<< HEAD
 run_suite(
     "bench",
     [
@@ -15,3 +16,6 @@ run_suite(
         "video",
     ],
 )
+=======
+run_suite("bench", ["startup", "text", "piper", "cpu_kernels", "qwen3_tts", "voices", "cuda_frame", "vibevoice", "video"])
+>>>>>>> edb4984 (Serve saved voices over HTTP)

@@ -11,6 +11,7 @@ kinevox_library(server
           speech/listing.cpp speech/order.cpp speech/reference.cpp speech/slots.cpp speech/speaking.cpp speech/spool.cpp
           speech/stream_socket.cpp speech/voice_list.cpp speech/voice_sample.cpp
           videos/creation.cpp videos/routes.cpp
+          voices/routes.cpp
   PUBLIC kinevox_http kinevox_jobs kinevox_queue
   PRIVATE OpenSSL::Crypto prometheus-cpp::core)
 set_source_files_properties(server.cpp native/status.cpp

@@ -12,6 +12,7 @@
 #include "server/speech/defaults.h"
 #include "server/speech/routes.h"
 #include "server/videos/routes.h"
+#include "server/voices/routes.h"
 
 namespace kinevox {
 namespace {
@@ -21,6 +22,7 @@ http::Routes all_routes(const Services& services) {
   native::add_routes(routes, services);
   speech::add_routes(routes, services);
   videos::add_routes(routes, services);
+  voices::add_routes(routes, services);
   routes.add_openapi("Kinevox", KINEVOX_VERSION);
   return routes;
 }
