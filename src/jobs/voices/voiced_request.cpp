@@ -42,7 +42,7 @@ VoicedRequest::VoicedRequest(const Models& models, const SpeechRequest& given) :
   std::optional<OpenVoice> saved = find_saved_voice(*given.voice);
   if (!saved) return;
   const SavedVoice& voice = saved->voice;
-  if (const std::optional<std::string>& named = given.model) {
+  if (const std::optional<std::string>& named = given.model ? given.model : models.policy().only) {
     const ListedModel model = models.describe_speech(*named);
     if (model.kind.variant != Variant::base) {
       if (has_preset(models, model, *given.voice)) return;

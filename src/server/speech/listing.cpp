@@ -20,7 +20,7 @@ constexpr const char* kVoice = R"({
   "name": {"type": "string"},
   "object": {"const": "voice"},
   "created": {"type": "integer"},
-  "category": {"type": "string", "examples": ["default", "piper", "qwen3_tts", "vibe_voice"]},
+  "category": {"type": "string", "examples": ["default", "piper", "qwen3_tts", "vibe_voice", "saved"]},
   "model": {"type": "string"}})";
 
 constexpr const char* kVoiceList = R"({

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "jobs/voices/store.h"
 #include "request/checks.h"
 #include "request/speech_fields.h"
 #include "server/http/failure.h"
@@ -76,7 +77,7 @@ void Order::read_names() {
   if (means_default_voice(*request_.voice)) {
     request_.voice.reset();
   } else if (!reference_ && services_.settings.speech.reference_folder &&
-             request_.voice->find_first_of("/.") != std::string::npos) {
+             request_.voice->find_first_of("/.") != std::string::npos && !find_saved_voice(*request_.voice)) {
     client_names_["ref_audio"] = "voice";  // groxaxo's clients name a recording there too.
     reference_.emplace(services_, *std::exchange(request_.voice, std::nullopt));
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "jobs/voices/store.h"
 #include "server/speech/names.h"
 #include "server/wire.h"
 
@@ -29,7 +30,13 @@ std::vector<ListedModel> usable_models(const Services& services) {
 
 std::vector<ListedVoice> list_voices(const Services& services) {
   std::vector<ListedVoice> voices = {{kDefaultVoice, "default", kDefaultModel}};
-  for (const ListedModel& model : usable_models(services)) {
+  const std::vector<ListedModel> models = usable_models(services);
+  const auto cloner = std::ranges::find(models, Variant::base, [](const ListedModel& m) { return m.kind.variant; });
+  // With no such model they are still listed, and a request for one is told what to pull.
+  for (const SavedVoice& voice : list_saved_voices().voices) {
+    voices.push_back({voice.name, "saved", cloner != models.end() ? cloner->name : kDefaultModel, voice.created_at});
+  }
+  for (const ListedModel& model : models) {
     const std::string category(model.kind.variant == Variant::vibevoice ? "vibe_voice"
                                                                         : family_name(model.kind.variant));
     const bool is_a_voice = model.kind.variant == Variant::piper;
@@ -41,8 +48,8 @@ std::vector<ListedVoice> list_voices(const Services& services) {
 }
 
 nlohmann::ordered_json to_json(const ListedVoice& voice) {
-  return {{"id", voice.id}, {"name", voice.id},           {"object", "voice"},
-          {"created", 0},   {"category", voice.category}, {"model", voice.model}};
+  return {{"id", voice.id},           {"name", voice.id},           {"object", "voice"},
+          {"created", voice.created}, {"category", voice.category}, {"model", voice.model}};
 }
 
 }  // namespace kinevox::speech

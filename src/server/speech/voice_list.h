@@ -1,6 +1,7 @@
 // The models and voices that a request can use now, with no pull.
 #pragma once
 
+#include <cstdint>
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <vector>
@@ -16,11 +17,12 @@ std::vector<std::string> presets_in(const Models& models, const ListedModel& mod
 
 struct ListedVoice {
   std::string id;        // What to send as `voice`.
-  std::string category;  // "default", "piper", "qwen3_tts" or "vibe_voice".
-  std::string model;     // The first that has it.
+  std::string category;  // "default", "piper", "qwen3_tts", "vibe_voice" or "saved".
+  std::string model;     // The first that has it, or can clone it.
+  std::int64_t created = 0;
 };
 
-// The default first. No id comes twice.
+// The default first, then the saved ones. No id comes twice.
 std::vector<ListedVoice> list_voices(const Services& services);
 
 nlohmann::ordered_json to_json(const ListedVoice& voice);
