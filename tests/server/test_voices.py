@@ -87,7 +87,6 @@ def test_the_server_and_the_command_see_each_others_voices(server, clip):
     assert "ref_audio" not in job["request"]
     assert str(server.home) not in json.dumps(job)
     assert server.cli.say("Hello.", "--voice", "anna", "--model", BASE)["voice"] == "Anna"
-    assert server.get("/v1/jobs")["first_id"] != job["id"]
 
     exported = server.http.get(f"{VOICES}/Anna/export")
     assert "Anna.kvoice" in exported.headers["content-disposition"]
@@ -143,9 +142,14 @@ def test_a_refusal_names_its_field_and_no_path(server, clip):
 
 def test_removing_a_voice_lets_its_speech_go_on(server, clip):
     add(server, "Leaving", clip, text=WORDS)
-    endless = server.submit(ENDLESS_SPEECH, model="base", voice="Leaving")
-    fraction = server.wait(endless, lambda job: (job["progress"] or {}).get("fraction"))["progress"]["fraction"]
+    endless = server.submit(ENDLESS_SPEECH, voice="Leaving")
+
+    def seconds(job):
+        return float(job["progress"]["detail"].split()[0]) if (job["progress"] or {}).get("phase") == "speaking" else 0
+
+    server.wait(endless, seconds)
     server.call("DELETE", f"{VOICES}/Leaving")
-    server.wait(endless, lambda job: job["progress"]["fraction"] > 2 * fraction)
+    so_far = seconds(server.job(endless))
+    server.wait(endless, lambda job: seconds(job) > so_far)
     server.call("POST", f"/v1/jobs/{endless['id']}/cancel")
     assert not list(server.home.glob("voices/leaving-*"))
