@@ -15,7 +15,7 @@ from tools.checkout import program, real_size_model
 TEXT = "The quick brown fox jumps over the lazy dog, and then it rests."
 SENTENCE = "I walked along the river on a quiet morning. "  # Three seconds of speech.
 SECONDS = (3, 9)
-ROUNDS = 5
+ROUNDS = 3
 OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
