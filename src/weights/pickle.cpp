@@ -56,7 +56,8 @@ class Machine {
       : input_(bytes, file), globals_(globals), file_(file), values_(values) {}
 
   const PickleValue* run() {
-    for (Opcode code{}; (code = Opcode{input_.number<std::uint8_t>()}) != Opcode::stop;) step(code);
+    const auto next = [&] { return Opcode{input_.number<std::uint8_t>()}; };
+    for (Opcode code = next(); code != Opcode::stop; code = next()) step(code);
     require(stack_.size() == 1 && marks_.empty());
     return stack_.back();
   }

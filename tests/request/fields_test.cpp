@@ -24,7 +24,7 @@ std::string upload_of(const fs::path& file) { return file.filename().string(); }
 template <class Read>
 auto read(Read reader, Fields fields) {
   fields.word("kind");
-  const auto request = reader(fields, path_of);
+  auto request = reader(fields, path_of);
   fields.finish();
   return request;
 }

@@ -29,7 +29,7 @@ std::string zip(const std::map<std::string, std::string>& members, int method = 
   for (const auto& [name, content] : members) {
     directory += "PK\1\2" + blank(6) + u16(method) + blank(8) + u32(content.size()) + u32(content.size()) +
                  u16(name.size()) + blank(12) + u32(body.size()) + name;
-    body += "PK\3\4" + blank(22) + u16(name.size()) + u16(3) + name + "pad" + content;
+    body.append("PK\3\4" + blank(22) + u16(name.size()) + u16(3)).append(name).append("pad").append(content);
   }
   return body + directory + "PK\5\6" + blank(6) + u16(members.size()) + u32(directory.size()) + u32(body.size()) +
          blank(2);
@@ -183,7 +183,7 @@ TEST_F(TorchFile, RefusesEveryTruncation) {
 }
 
 TEST_F(TorchFile, ReadsOrRefusesEveryMutation) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   const std::string whole = voice();
   int refused = 0;
   constexpr int kTrials = 3000;
