@@ -32,6 +32,7 @@ bool is_ignored(int signal) {
 int wait_for(const sigset_t& signals) {
   for (int signal = 0;;) {
     ::sigwait(&signals, &signal);
+    if (signal == SIGHUP && is_ignored(signal)) continue;  // As under nohup. A blocked signal arrives all the same.
     const auto lock = defer_interrupts();
     if (!registry().diversion) return signal;
     std::exchange(registry().diversion, nullptr)();
@@ -45,7 +46,7 @@ void exit_on_interrupt(std::function<void()> report) {
   sigemptyset(&signals);
   sigaddset(&signals, SIGINT);
   sigaddset(&signals, SIGTERM);
-  if (!is_ignored(SIGHUP)) sigaddset(&signals, SIGHUP);  // Under nohup it is.
+  sigaddset(&signals, SIGHUP);
   ::pthread_sigmask(SIG_BLOCK, &signals, nullptr);
 
   std::thread([signals, report = std::move(report)] {

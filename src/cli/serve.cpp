@@ -1,6 +1,7 @@
 #include "cli/serve.h"
 
 #include <CLI/CLI.hpp>
+#include <csignal>
 #include <future>
 #include <memory>
 
@@ -23,6 +24,7 @@ Examples:
   KINEVOX_API_KEY=secret kinevox serve --host 0.0.0.0)";
 
 void serve(const ServeFlags& flags) {
+  std::signal(SIGHUP, SIG_IGN);  // Jobs go on when the terminal goes away.
   ServerSettings settings = read_server_settings(flags);
   const auto interrupted = std::make_shared<std::promise<void>>();
   const std::future<void> interrupt = interrupted->get_future();

@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "base/files.h"
+#include "cli/serve_settings.h"
 #include "request/checks.h"
 #include "request/speech.h"
 #include "text/encoding.h"
@@ -20,6 +21,15 @@ toml::table parse(const std::filesystem::path& file) {
                   "It must be TOML, in which text goes between quotes.");
   } catch (const Error& error) {
     throw blame("", error);
+  }
+}
+
+// TOML puts every line below [models] into that table. The value is not shown, since it may be the key.
+void refuse_settings(const toml::table& models, const std::filesystem::path& file) {
+  for (const ServeOption& option : serve_options()) {
+    if (!models.contains(option.key)) continue;
+    throw refusal("", fmt::format("{} has the setting {} among its models.", file.string(), option.key),
+                  "Move it above the line [models].");
   }
 }
 
@@ -44,6 +54,7 @@ std::string read_serve_config(const std::filesystem::path& file) {
                   "Write a line [models], and under it NAME = \"FOLDER\" for each.");
   }
   if (const toml::table* models = table["models"].as_table()) {
+    refuse_settings(*models, file);
     toml::array list;
     list_models(*models, "", list);
     table.erase("models");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <nlohmann/json.hpp>
 #include <set>
 #include <sstream>
@@ -192,8 +193,10 @@ std::string variable_of(const char* key) {
 void apply_variable(const std::string& name, const char* key, const ServeFlags& flags, ServerSettings& settings) {
   if (std::ranges::any_of(flags.values, [&](const auto& flag) { return flag.first == key; })) return;
   try {
-    if (const auto value = environment_variable(name.c_str()))
-      Layer(Fields::of_text({{key, *value}}), "").apply(settings);
+    // An empty variable counts as unset, but for the key, whose absence would leave the server open.
+    const char* value = std::getenv(name.c_str());
+    if (value == nullptr || (*value == '\0' && key != std::string_view("api_key"))) return;
+    Layer(Fields::of_text({{key, value}}), "").apply(settings);
   } catch (const Error& error) {
     throw fault_of(name, error);
   }

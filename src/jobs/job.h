@@ -36,7 +36,7 @@ struct Job {
   JobStatus status = JobStatus::queued;
   std::int64_t version = 1;  // Grows with every change, also across restarts. Below 2^53.
 
-  std::string request = "{}";       // JSON.
+  std::string request = "{}";       // JSON. Abridged, unless the Queue says otherwise.
   std::vector<std::string> inputs;  // The ids of the uploads that it reads.
   std::string extension;            // Of the result's file, with no dot. Empty if the job makes none.
 

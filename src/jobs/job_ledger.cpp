@@ -79,15 +79,19 @@ std::optional<Job> JobLedger::find(const std::string& id) const {
   return job;
 }
 
+void JobLedger::check_room(int max_unfinished) const {
+  const std::map<JobStatus, std::int64_t> counts = board_.counts();
+  if (counts.at(JobStatus::queued) + counts.at(JobStatus::running) >= max_unfinished) {
+    throw queue_is_full(max_unfinished);
+  }
+}
+
 Submission JobLedger::accept(const NewJob& request, int max_unfinished) {
   const std::lock_guard lock(mutex_);
   if (const auto id = request.idempotency ? table_.id_for(*request.idempotency) : std::nullopt) {
     if (std::optional<Job> job = find(*id)) return {.job = std::move(*job), .replayed = true};
   }
-  const std::map<JobStatus, std::int64_t> counts = board_.counts();
-  if (counts.at(JobStatus::queued) + counts.at(JobStatus::running) >= max_unfinished) {
-    throw queue_is_full(max_unfinished);
-  }
+  check_room(max_unfinished);
   last_id_ = next_id(kJobPrefix, last_id_);
   Job job{.id = last_id_,
           .kind = request.kind,
@@ -99,7 +103,7 @@ Submission JobLedger::accept(const NewJob& request, int max_unfinished) {
           .created_at = unix_seconds()};
   uploads_.hold(job.inputs);
   try {
-    table_.insert(job, request.request, request.idempotency);
+    table_.insert(job, request);
   } catch (...) {
     uploads_.release(job.inputs);
     throw;

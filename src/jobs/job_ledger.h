@@ -23,6 +23,8 @@ class JobLedger {
   // Without its request.
   std::optional<Job> find(const std::string& id) const;
 
+  void check_room(int max_unfinished) const;
+
   // The job, which is the key's earlier one if it is `replayed`.
   Submission accept(const NewJob& request, int max_unfinished);
 

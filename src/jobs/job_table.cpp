@@ -19,6 +19,16 @@ std::vector<std::string> select(const Store& store, std::string_view sql, const 
   return texts;
 }
 
+std::optional<std::string> select_json(const Store& store, std::string_view sql, const std::string& id) {
+  try {
+    std::vector<std::string> found = select(store, sql, {id});
+    if (found.empty() || !is_json(found[0])) return std::nullopt;
+    return std::move(found[0]);
+  } catch (const DamagedDatabase&) {
+    return std::nullopt;
+  }
+}
+
 Job read_job(const std::string& id, const Row& row) {
   const std::optional<JobStatus> status = parse_job_status(row.text(1));
   Job job{.id = id, .kind = row.text(0), .status = status.value_or(JobStatus::failed), .extension = row.text(2)};
@@ -31,14 +41,16 @@ Job read_job(const std::string& id, const Row& row) {
 
 }  // namespace
 
-void JobTable::insert(const Job& job, const std::string& request, const std::optional<Idempotency>& idempotency) {
+void JobTable::insert(const Job& job, const NewJob& given) {
+  const std::optional<Idempotency>& idempotency = given.idempotency;
   const std::string record = encode_record(job);
   store_.write_new([&](Database& database) {
     database.run(
         "INSERT INTO jobs (id, kind, status, extension, idempotency_key, digest, record) VALUES (?, ?, ?, ?, ?, ?, ?)",
         {job.id, job.kind, to_string(job.status), job.extension, idempotency ? Value(idempotency->key) : nullptr,
          idempotency ? Value(idempotency->digest) : nullptr, record});
-    database.run("INSERT INTO requests (id, request) VALUES (?, ?)", {job.id, request});
+    database.run("INSERT INTO requests (id, abridged, request) VALUES (?, ?, ?)",
+                 {job.id, given.abridged ? Value(*given.abridged) : nullptr, given.request});
   });
 }
 
@@ -70,13 +82,11 @@ std::optional<Job> JobTable::find(const std::string& id) const {
 }
 
 std::optional<std::string> JobTable::request(const std::string& id) const {
-  try {
-    std::vector<std::string> found = select(store_, "SELECT request FROM requests WHERE id = ?", {id});
-    if (found.empty() || !is_json(found[0])) return std::nullopt;
-    return std::move(found[0]);
-  } catch (const DamagedDatabase&) {
-    return std::nullopt;
-  }
+  return select_json(store_, "SELECT request FROM requests WHERE id = ?", id);
+}
+
+std::optional<std::string> JobTable::abridged_request(const std::string& id) const {
+  return select_json(store_, "SELECT coalesce(abridged, request) FROM requests WHERE id = ?", id);
 }
 
 std::optional<std::string> JobTable::id_for(const Idempotency& idempotency) const {

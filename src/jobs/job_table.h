@@ -18,7 +18,7 @@ class JobTable {
  public:
   explicit JobTable(Store& store) : store_(store) {}
 
-  void insert(const Job& job, const std::string& request, const std::optional<Idempotency>& idempotency);
+  void insert(const Job& job, const NewJob& given);
   void save(const Job& job);
   void erase(const std::string& id);
 
@@ -27,6 +27,7 @@ class JobTable {
 
   // None if it is absent or damaged.
   std::optional<std::string> request(const std::string& id) const;
+  std::optional<std::string> abridged_request(const std::string& id) const;
 
   // The job that the key made. Throws `conflict` if it came with another digest.
   std::optional<std::string> id_for(const Idempotency& idempotency) const;

@@ -62,7 +62,7 @@ struct Queue::Parts {
   std::optional<Job> find(const std::string& id) const {
     std::optional<Job> job = ledger.find(id);
     if (!job) return std::nullopt;
-    if (std::optional<std::string> request = table.request(id)) {
+    if (std::optional<std::string> request = table.abridged_request(id)) {
       job->request = std::move(*request);
       return job;
     }
@@ -176,19 +176,28 @@ Submission Queue::submit(const NewJob& job) {
   }
   parts_->open_lane(job.kind);
   Submission submission = parts_->ledger.accept(job, parts_->settings.max_unfinished);
-  submission.job.request = submission.replayed ? parts_->table.request(submission.job.id).value_or("{}") : job.request;
+  if (submission.replayed) return {.job = unabridged(std::move(submission.job)), .replayed = true};
+  submission.job.request = job.request;
   return submission;
 }
 
+void Queue::check_room() const { parts_->ledger.check_room(parts_->settings.max_unfinished); }
+
 std::optional<Job> Queue::replay(const Idempotency& idempotency) const {
   const std::optional<std::string> id = parts_->table.id_for(idempotency);
-  return id ? parts_->find(*id) : std::nullopt;
+  std::optional<Job> job = id ? parts_->find(*id) : std::nullopt;
+  return job ? std::optional(unabridged(std::move(*job))) : std::nullopt;
 }
 
 Job Queue::get(const std::string& id) const {
   std::optional<Job> job = parts_->find(id);
   if (!job) throw no_such_job(id);
   return std::move(*job);
+}
+
+Job Queue::unabridged(Job job) const {
+  if (std::optional<std::string> request = parts_->table.request(job.id)) job.request = std::move(*request);
+  return job;
 }
 
 // A candidate may have changed or gone by the time that it is read, so one round is not always enough.

@@ -1,7 +1,8 @@
 // The durable queue. It knows no HTTP and no models: a JobRunner does the work. Thread-safe.
 //
 // Each kind of job has a lane, first in, first out. Whenever the process is killed, every accepted job still ends
-// exactly once. The const methods never wait for the disk's sync or for a running job.
+// exactly once. The const methods never wait for the disk's sync or for a running job. Only the runner, submit(),
+// replay() and unabridged() have a job's whole request, so nothing else takes longer for a long one.
 //
 //   Store store(data_folder());
 //   Uploads uploads(store);
@@ -61,6 +62,7 @@ struct NewJob {
   std::vector<std::string> notes;
   std::vector<std::string> warnings;
   std::optional<Idempotency> idempotency;
+  std::optional<std::string> abridged;  // JSON that stands in for a long request wherever that is not needed.
 };
 
 struct Submission {
@@ -87,11 +89,16 @@ class Queue {
   // with another digest, `not_found` for an absent input, and `disk_full`.
   Submission submit(const NewJob& job);
 
+  // Throws `busy` if submit() would now, which saves preparing a job in vain.
+  void check_room() const;
+
   // The job that this key made, if it still exists. Throws `conflict` if it came with another digest.
   std::optional<Job> replay(const Idempotency& idempotency) const;
 
   // Throws `not_found`, as do wait(), cancel() and remove().
   Job get(const std::string& id) const;
+
+  Job unabridged(Job job) const;
 
   Page<Job> list(const JobQuery& query) const;
 

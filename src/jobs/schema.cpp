@@ -28,8 +28,9 @@ CREATE INDEX jobs_by_kind_and_status ON jobs (kind, status, id);
 CREATE INDEX jobs_by_end ON jobs (finished_at) WHERE finished_at IS NOT NULL;
 CREATE UNIQUE INDEX jobs_by_key ON jobs (idempotency_key) WHERE idempotency_key IS NOT NULL;
 
--- Apart from its job, so that a change of status does not write a long text again.
-CREATE TABLE requests (id TEXT PRIMARY KEY, request TEXT);
+-- Apart from its job, so that a change of status does not write a long text again. The short column
+-- comes first, so that it is read without the long one.
+CREATE TABLE requests (id TEXT PRIMARY KEY, abridged TEXT, request TEXT);
 
 CREATE TABLE counts (status TEXT PRIMARY KEY, jobs INTEGER) WITHOUT ROWID;
 CREATE TRIGGER job_added AFTER INSERT ON jobs BEGIN

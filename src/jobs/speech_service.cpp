@@ -120,12 +120,12 @@ void SpeechService::warm_up(const std::string& name, std::optional<Device> devic
   seat.worker().mark_warm();
 }
 
-SpeechPreview SpeechService::preview(const SpeechRequest& request) const {
+SpeechPreview SpeechService::preview(const SpeechRequest& request, const std::stop_token& stop) const {
   return VoicedRequest(runtime_.models(), request).run([&](const SpeechRequest& plain) {
     const ListedModel model = accept(runtime_.models(), plain).model;
     PreviewOrder order{.request = plain, .model = {.family = family_of(model.kind.variant)}};
-    if (model.state == ListedModel::State::ready) order.model = runtime_.models().speech(model.name);
-    return runtime_.workers().clerk()->preview(order);
+    if (model.state == ListedModel::State::ready) order.model = runtime_.models().speech(model.name, stop);
+    return runtime_.workers().clerk()->preview(order, {.stop = stop, .may_kill = false});
   });
 }
 

@@ -41,7 +41,7 @@ class SpeechService {
 
   void warm_up(const std::string& name, std::optional<Device> device, const Run& run) const;
 
-  SpeechPreview preview(const SpeechRequest& request) const;
+  SpeechPreview preview(const SpeechRequest& request, const std::stop_token& stop = {}) const;
 
  private:
   // For a request that names no saved voice.

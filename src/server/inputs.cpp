@@ -8,6 +8,8 @@
 #include <atomic>
 #include <stdexcept>
 
+#include "server/services.h"
+
 namespace kinevox {
 
 namespace fs = std::filesystem;
@@ -47,19 +49,21 @@ std::string Inputs::id_of(const fs::path& path) const {
   throw std::logic_error("a job's input is not an upload");
 }
 
-std::string with_upload_ids(std::string message, const Uploads& uploads, const std::vector<std::string>& ids) {
-  for (const std::string& id : ids) {
-    const std::string path = uploads.path(id).string();
-    for (std::size_t at = 0; (at = message.find(path, at)) != std::string::npos; at += id.size()) {
-      message.replace(at, path.size(), id);
+std::string without_paths(std::string message, const Services& services, const std::vector<std::string>& ids) {
+  const auto replace = [&](const std::string& path, std::string_view name) {
+    for (std::size_t at = 0; (at = message.find(path, at)) != std::string::npos; at += name.size()) {
+      message.replace(at, path.size(), name);
     }
-  }
+  };
+  for (const std::string& id : ids) replace(services.uploads.path(id), id);
+  if (const fs::path& cache = services.settings.hub.cache; cache.has_parent_path()) replace(cache, "$HF_HUB_CACHE");
   return message;
 }
 
-Error::Details with_upload_ids(const Error& error, const Uploads& uploads, const std::vector<std::string>& ids) {
+Error::Details without_paths(const Error& error, const Services& services, const std::vector<std::string>& ids) {
   Error::Details details = error.details();
-  details.cause = with_upload_ids(std::move(details.cause), uploads, ids);
+  details.cause = without_paths(std::move(details.cause), services, ids);
+  details.remedy = without_paths(std::move(details.remedy), services, ids);
   return details;
 }
 

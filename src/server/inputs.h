@@ -13,6 +13,8 @@
 
 namespace kinevox {
 
+struct Services;
+
 inline constexpr std::int64_t kMaxUploadBytes = std::int64_t{1} << 30;
 
 // An unused path from which Uploads::adopt() can take a file. What is still there goes with this object.
@@ -60,8 +62,8 @@ class Inputs {
   std::vector<std::string> ids_;
 };
 
-// A worker's message, with the paths of these uploads put as the client knows them.
-std::string with_upload_ids(std::string message, const Uploads& uploads, const std::vector<std::string>& ids);
-Error::Details with_upload_ids(const Error& error, const Uploads& uploads, const std::vector<std::string>& ids);
+// A message for a client, with ids for the paths of these uploads, and a variable's name for that of the model cache.
+std::string without_paths(std::string message, const Services& services, const std::vector<std::string>& ids);
+Error::Details without_paths(const Error& error, const Services& services, const std::vector<std::string>& ids);
 
 }  // namespace kinevox

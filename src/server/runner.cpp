@@ -93,8 +93,8 @@ class Attempt {
     events_.progress({.phase = "checking"});
     const Models& models = services_.runtime.models();
     models.check_name(model);
-    const PullResult result =
-        models.hub().with({.progress = progress, .notice = events_.note, .stop = stop_}).pull(model);
+    const auto notice = [&](const std::string& text) { events_.note(without_paths(text, services_, {})); };
+    const PullResult result = models.hub().with({.progress = progress, .notice = notice, .stop = stop_}).pull(model);
     return {{"model", result.name},
             {"bytes", result.bytes},
             {"downloaded_bytes", result.downloaded_bytes},
@@ -124,7 +124,7 @@ class Attempt {
   }
 
   std::function<void(const std::string&)> warning() {
-    return [this](const std::string& text) { events_.warning(with_upload_ids(text, services_.uploads, job_.inputs)); };
+    return [this](const std::string& text) { events_.warning(without_paths(text, services_, job_.inputs)); };
   }
 
   const Services& services_;
@@ -153,7 +153,7 @@ std::string Runner::run(const Job& job, int output, std::stop_token stop, const 
   } catch (const std::exception& exception) {
     const Error error = as_error(exception);
     count(to_string(error.code()));
-    throw Error(with_upload_ids(error, services_.uploads, job.inputs));
+    throw Error(without_paths(error, services_, job.inputs));
   }
 }
 

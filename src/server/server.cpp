@@ -59,7 +59,8 @@ RunningServer describe(const ServerSettings& settings, std::string url) {
 
 }  // namespace
 
-// In the order of starting. They stop in the reverse.
+// In the order of starting. They stop in the reverse. Bad settings, another server and a port in use are all refused
+// before `uploads`, which is the first to delete anything.
 struct Server::Parts {
   explicit Parts(ServerSettings given) : settings(std::move(given)) {}
 
@@ -68,14 +69,15 @@ struct Server::Parts {
   const SpeechService speech{runtime};
   const VideoService video{runtime};
   Store store{settings.home};
-  Uploads uploads{store};
+  http::Port port{http::claim_port(settings.http)};
   Telemetry telemetry{settings.home / "profiles"};
   Metrics metrics;
   const Services services{settings, runtime, speech, video, uploads, queue, telemetry, metrics};
   const std::jthread warm_up{speech::start_warm_up(services)};
+  Uploads uploads{store};
   Runner runner{services};
   Queue queue{store, uploads, runner, settings.queue};
-  http::Listener listener{listener_settings(services), all_routes(services)};
+  http::Listener listener{listener_settings(services), all_routes(services), std::move(port)};
   Presence presence{settings.home, describe(settings, listener.url())};
 };
 

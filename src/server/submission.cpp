@@ -16,7 +16,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 template <class Service, class Request>
-auto outline(const Service& service, const Request& request, const Uploads& uploads, const Inputs& inputs,
+auto outline(const Service& service, const Request& request, const Services& services, const Inputs& inputs,
              const std::stop_token& stop) {
   try {
     try {
@@ -27,7 +27,7 @@ auto outline(const Service& service, const Request& request, const Uploads& uplo
   } catch (const WorkerLost&) {
     throw;
   } catch (const Error& error) {
-    const Error::Details details = with_upload_ids(error, uploads, inputs.ids());
+    const Error::Details details = without_paths(error, services, inputs.ids());
     const ErrorCode code = error.code();
     if (code == ErrorCode::unavailable || code == ErrorCode::out_of_memory || code == ErrorCode::download_failed) {
       throw http::StatusError(422, std::string(to_string(code)), details);
@@ -48,18 +48,22 @@ NewJob job_for(std::string kind, const Request& request, const Inputs& inputs, c
 PreparedJob prepare_job(const Services& services, SpeechRequest request, const Inputs& inputs,
                         const std::stop_token& stop) {
   if (!request.device) request.device = services.settings.device;
-  const SpeechOutline found = outline(services.speech, request, services.uploads, inputs, stop);
+  const SpeechOutline found = outline(services.speech, request, services, inputs, stop);
   request.model = found.model;
   NewJob job = job_for("speech", request, inputs, found.route);
   job.extension = to_string(request.format);
   if (!found.note.empty()) job.notes = {found.note};
+  if (request.text.size() > kListedTextBytes) {
+    request.text = abridge(request.text);
+    job.abridged = job_for("speech", request, inputs, found.route).request;
+  }
   return {.job = std::move(job)};
 }
 
 PreparedJob prepare_job(const Services& services, VideoRequest request, const Inputs& inputs,
                         const std::stop_token& stop) {
   if (!request.device) request.device = services.settings.device;
-  const VideoOutline found = outline(services.video, request, services.uploads, inputs, stop);
+  const VideoOutline found = outline(services.video, request, services, inputs, stop);
   const VideoFormat& format = found.planned.format;
   request.model = found.model;
   request.size = {format.width, format.height};
@@ -84,6 +88,13 @@ std::optional<Idempotency> idempotency_of(const http::Request& request, const nl
   }
   // A key may hold any bytes. The body's keys are written sorted, so their order makes no difference.
   return Idempotency{.key = sha256(*key), .digest = sha256(body.dump())};
+}
+
+std::string abridge(const std::string& text) {
+  if (text.size() <= kListedTextBytes) return text;
+  std::size_t end = kListedTextBytes;
+  while (end > 0 && (static_cast<unsigned char>(text[end]) & 0xC0U) == 0x80) --end;
+  return text.substr(0, end) + "…";
 }
 
 Json to_json(const Route& route) {

@@ -21,6 +21,7 @@
 namespace kinevox {
 
 inline constexpr std::size_t kMaxIdempotencyKeyBytes = 255;
+inline constexpr std::size_t kListedTextBytes = 256;
 
 struct PreparedJob {
   NewJob job;
@@ -35,8 +36,12 @@ PreparedJob prepare_job(const Services& services, VideoRequest request, const In
                         const std::stop_token& stop);
 
 // Of the header Idempotency-Key, if there is one. `body` is what was asked, before any seed is drawn. Ask
-// Queue::replay() before prepare_job(), since a retry may come after its uploads are gone.
+// Queue::replay() before prepare_job(), since a retry may come after its uploads are gone, and then
+// Queue::check_room().
 std::optional<Idempotency> idempotency_of(const http::Request& request, const nlohmann::json& body);
+
+// As a list shows a text: cut at the last character that ends within kListedTextBytes.
+std::string abridge(const std::string& text);
 
 // As a job's `route` has it.
 nlohmann::ordered_json to_json(const Route& route);

@@ -57,6 +57,7 @@ TEST_F(QueueTest, ReadsFormat1) {
   EXPECT_EQ(queue->get("job_0650000000000200000000").error.value().code, ErrorCode::out_of_memory);
   const Job spoken = queue->replay({.key = "key", .digest = "digest"}).value();
   EXPECT_EQ(spoken.request, R"({"text":"Hello."})");
+  EXPECT_EQ(queue->get(spoken.id).request, R"({"text":"He"})");
   EXPECT_EQ(spoken.result, R"({"duration":1.5})");
   EXPECT_EQ(spoken.route, R"({"engine":"torch"})");
   EXPECT_THAT(spoken.notes, ElementsAre("A note."));

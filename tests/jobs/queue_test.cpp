@@ -48,6 +48,15 @@ TEST_F(QueueTest, KeepsAllThatAJobSaidAndMadeAcrossARestart) {
   EXPECT_TRUE(fs::is_empty(in_queue("work")));
 }
 
+TEST_F(QueueTest, ReadsAWholeRequestOnlyWhereItIsNeeded) {
+  open();
+  const Job job = ended(submit({.kind = "speech", .request = "1234", .extension = "wav", .abridged = "1"}));
+  EXPECT_EQ(read_file(job.file), "1234");
+  EXPECT_EQ(job.request, "1");
+  EXPECT_EQ(queue->list({}).items.at(0).request, "1");
+  EXPECT_EQ(queue->unabridged(job).request, "1234");
+}
+
 TEST_F(QueueTest, EachKindHasALaneInOrder) {
   open([&](const Call& call) { return call.job.kind == "speech" ? gated()(call) : echo(call); });
   const std::vector<std::string> ids = {submit(), submit(), submit()};

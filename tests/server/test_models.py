@@ -138,3 +138,20 @@ def test_metrics_count_requests_and_jobs(server):
     wait_until(lambda: all(samples()[name] == before[name] + 1 for name in counted))
     assert samples()['kinevox_workers{state="warm"}'] >= 1
     assert not any(re.search(job["id"], name) for name in samples())
+
+
+def test_nothing_is_runnable_on_an_absent_gpu(own_server):
+    model = own_server.start("--device", "cuda").get("/v1/models/custom")
+    assert (model["runnable"], model["device"]) == (False, None)
+    assert "cuda:0" in model["reason"]
+
+
+def test_the_path_of_the_cache_reaches_no_client(server):
+    errors = [
+        server.error("POST", "/v1/jobs", 422, json={"kind": "speech", "text": "Hi.", "voice": "en_GB-alan-low"}),
+        server.error("POST", "/v1/audio/speech", 422, json={"input": "Hi.", "voice": "en_GB-alan-low"}),
+        server.finish(server.call("POST", "/v1/models/pull", 202, json={"model": "ltx-2.3"}), "failed")["error"],
+    ]
+    for error in errors:
+        assert "$HF_HUB_CACHE" in error["message"]
+        assert str(server.cli.root) not in error["message"]

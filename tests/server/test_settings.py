@@ -2,15 +2,18 @@
 
 import fcntl
 import json
+import os
 import re
 import signal
+import subprocess
 from pathlib import Path
 
+import httpx2
 import pytest
 
 from tests.cli.driver import PIPER, TIMEOUT, wait_until
 
-from .driver import SPEECH
+from .driver import ENDLESS_SPEECH, SPEECH
 
 KEY = "s3cret#key"
 
@@ -104,6 +107,51 @@ def test_a_bad_variable_is_named(own_server):
     assert "KINEVOX_PORT" in refusal(own_server)
 
 
+def test_an_empty_key_is_refused(own_server):
+    own_server.cli.environment["KINEVOX_API_KEY"] = ""
+    assert "KINEVOX_API_KEY: The value is empty" in refusal(own_server, "--port", 0)
+
+
+def test_a_key_below_the_models_is_refused_and_not_shown(own_server):
+    write_config(own_server, f'[models]\napi_key = "{KEY}"')
+    message = refusal(own_server, "--port", 0)
+    assert "api_key among its models" in message
+    assert KEY not in message
+
+
+def test_a_refused_start_runs_and_deletes_nothing(server, own_server):
+    own_server.start().run(SPEECH)
+    own_server.wait(own_server.submit(ENDLESS_SPEECH), lambda job: job["status"] == "running")
+    own_server.kill()
+    (own_server.home / "queue/spool/left").touch()
+
+    def files():
+        return sorted(own_server.home.glob("queue/*/*"))
+
+    before = files()
+    for arguments, status in (
+        (["--port", 0, "--host", "0.0.0.0"], 2),
+        (["--port", 0, "--allowed-origins", "nonsense"], 2),
+        (["--port", server.http.base_url.port], 1),
+    ):
+        assert "job_" not in refusal(own_server, "--retention-days", 0.00001, *arguments, status=status)
+        assert files() == before
+
+
+def test_it_outlives_its_terminal(own_server):
+    terminal, line = os.openpty()
+    command = ["setsid", "--ctty", own_server.cli.program, "serve", "--port", "0", "--model", f"piper={PIPER}"]
+    process = subprocess.Popen(command, env=own_server.cli.environment, stdin=line, stdout=line, stderr=line)
+    own_server.cli.processes.append(process)
+    os.close(line)
+    with open(terminal) as screen:
+        url = next(text.strip() for text in screen if text.startswith("http://"))
+    process.send_signal(signal.SIGHUP)  # The shell's, after the kernel's.
+    own_server.process, own_server.http = process, httpx2.Client(base_url=url, timeout=TIMEOUT, trust_env=False)
+    assert own_server.content(own_server.run(SPEECH)).startswith(b"RIFF")
+    own_server.stop()
+
+
 def test_a_second_server_leaves_the_first_alone(server, own_server):
     assert "in use" in refusal(own_server, "--port", server.http.base_url.port, status=1)
     assert "server" in refusal(server, "--port", 0, status=1)
@@ -130,7 +178,7 @@ def test_it_starts_no_worker_and_says_where_it_is_while_it_runs(own_server, sign
     found = json.loads(record.read_text())
     assert (found["url"], found["pid"], found["api_key"]) == (server.url, server.process.pid, KEY)
     assert found["models"]["piper"] == str(PIPER.resolve())
-    assert server.get("/health")["status"] == "ok"
+    assert server.get("/health", t=1)["status"] == "ok"
     assert server.children() == []
 
     server.process.send_signal(signal_)
@@ -140,13 +188,14 @@ def test_it_starts_no_worker_and_says_where_it_is_while_it_runs(own_server, sign
 
 def test_hosts_and_origins_are_checked(own_server):
     page = "http://localhost:5173"
-    server = own_server.start("--allowed-hosts", "box.test,other.test", "--allowed-origins", page)
+    server = own_server.start("--allowed-hosts", "box.test,other.test", "--allowed-origins", f"{page},https://a.test:443")
 
     def answer(**headers):
         return server.http.get("/v1/jobs", headers=headers)
 
     assert [answer(Host=host).is_success for host in ("box.test", "other.test", "evil.test")] == [True, True, False]
     assert answer(Origin=page).headers["access-control-allow-origin"] == page
+    assert answer(Origin="https://a.test").is_success
     assert answer(Origin="http://evil.test").status_code == 403
     assert "access-control-allow-origin" not in answer().headers
 
@@ -165,6 +214,8 @@ def test_a_key_is_needed_and_neither_it_nor_a_prompt_is_recorded(own_server):
     public = "".join(server.http.get(path).text for path in ("/metrics", "/v1/telemetry", "/v1/runtime"))
     server.stop()
 
+    [cached] = (server.home / "embeddings").iterdir()
+    assert [path.stat().st_mode & 0o777 for path in (cached.parent, cached)] == [0o700, 0o600]
     profiles = [path.read_text() for path in (server.home / "profiles").rglob("*.jsonl")]
     assert len(profiles) == 2
     assert job["id"] in server.log()

@@ -173,3 +173,14 @@ def test_jobs_wait_for_another_programs_lease_in_a_bounded_queue(own_server, tmp
     assert subprocess.run(["flock", "--nonblock", lock, "true"]).returncode == 1
     server.kill()
     subprocess.run(["flock", lock, "true"], check=True, timeout=TIMEOUT)
+
+
+def test_a_full_queue_refuses_before_the_check_but_not_a_dry_run_or_a_retry(own_server):
+    server = own_server.start("--max-queue", 1)
+    first = {"json": ENDLESS_SPEECH, "headers": {"Idempotency-Key": "first"}}
+    job = server.call("POST", "/v1/jobs", 202, **first)
+    for request in (SPEECH, VIDEO):
+        assert server.error("POST", "/v1/jobs", 429, json=request | {"model": "absent"})["code"] == "busy"
+    assert server.call("POST", "/v1/jobs", json=SPEECH | {"dry_run": True})["object"] == "job.dry_run"
+    assert server.call("POST", "/v1/jobs", json=SPEECH | {"preview": True})["preview"]
+    assert server.call("POST", "/v1/jobs", **first)["id"] == job["id"]

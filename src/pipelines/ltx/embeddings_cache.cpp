@@ -1,6 +1,7 @@
 #include "pipelines/ltx/embeddings_cache.h"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <vector>
@@ -39,7 +40,10 @@ std::optional<Embeddings> find_cached(const std::string& encoder, const std::str
 void add_to_cache(const Embeddings& embeddings) {
   const fs::path path = entry_for(embeddings.encoder, embeddings.prompt);
   fs::create_directories(path.parent_path());
+  std::error_code no_modes;  // An entry holds its prompt, so it is private wherever the file system allows.
+  fs::permissions(path.parent_path(), fs::perms::owner_all, no_modes);
   OutputFile file(path);
+  ::fchmod(file.descriptor(), 0600);
   write_embeddings(embeddings, file.descriptor(), path.string());
   file.commit();
 

@@ -35,6 +35,14 @@ std::string_view authority_of(std::string_view origin) {
   return at == std::string_view::npos ? "" : origin.substr(at + 3);
 }
 
+// As a browser writes it: in lower case, and without the scheme's own port.
+std::string plain_origin(const std::string& text) {
+  std::string origin = lower_case(text);
+  const std::string_view port = origin.starts_with("https://") ? ":443" : origin.starts_with("http://") ? ":80" : "";
+  if (origin.ends_with(port)) origin.resize(origin.size() - port.size());
+  return origin;
+}
+
 bool is_address(const std::string& name) {
   in6_addr address{};
   if (name.starts_with('[')) return ::inet_pton(AF_INET6, name.substr(1, name.size() - 2).c_str(), &address) == 1;
@@ -74,7 +82,7 @@ Access::Access(const Settings& settings) : key_(settings.api_key), hosts_{host_n
       throw bad_request(fmt::format("'{}' is not an origin.", origin),
                         "Give one such as http://localhost:5173, with no path, or * alone.", "allowed_origins");
     }
-    origins_.push_back(lower_case(origin));
+    origins_.push_back(plain_origin(origin));
   }
 }
 
@@ -132,7 +140,7 @@ bool Access::allows_host(const std::string& name) const {
 }
 
 bool Access::shares_with(const std::string& origin) const {
-  return std::ranges::count(origins_, "*") > 0 || std::ranges::count(origins_, lower_case(origin)) > 0;
+  return std::ranges::count(origins_, "*") > 0 || std::ranges::count(origins_, plain_origin(origin)) > 0;
 }
 
 }  // namespace kinevox::http

@@ -126,7 +126,7 @@ class Exchange {
     served_.route = operation_->path;
     site_.access.authorise(head_, *operation_);
     if (full && !operation_->open) throw too_many("requests");
-    check_query(head_.query, *operation_);
+    if (!operation_->open) check_query(head_.query, *operation_);  // Monitors add a query to get past caches.
     body_.limit(operation_->max_body_bytes);
     request_.emplace(Request::Parts{served_.id, head_, body_, std::move(match.parameters), connection_.stop(),
                                     site_.settings.spool_folder});

@@ -11,7 +11,6 @@
 #include <thread>
 
 #include "server/http/exchange.h"
-#include "server/http/port.h"
 
 namespace kinevox::http {
 namespace {
@@ -55,9 +54,9 @@ using State = Client::State;
 
 class Listener::Loop {
  public:
-  Loop(Settings settings, Routes routes)
+  Loop(Settings settings, Routes routes, Port port)
       : site_{fit_to_machine(std::move(settings)), std::move(routes)},
-        port_(open_port(site_.settings)),
+        port_(std::move(port)),
         thread_([this] { run(); }) {}
 
   ~Loop() { ::eventfd_write(stopping_.get(), 1); }
@@ -198,8 +197,13 @@ class Listener::Loop {
   std::jthread thread_;
 };
 
-Listener::Listener(Settings settings, Routes routes)
-    : loop_(std::make_unique<Loop>(std::move(settings), std::move(routes))) {}
+Port claim_port(const Settings& settings) {
+  const Access checked(settings);
+  return open_port(settings);
+}
+
+Listener::Listener(Settings settings, Routes routes, Port port)
+    : loop_(std::make_unique<Loop>(std::move(settings), std::move(routes), std::move(port))) {}
 
 Listener::~Listener() = default;
 

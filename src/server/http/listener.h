@@ -7,17 +7,23 @@
 
 #include <memory>
 #include <string>
+#include <utility>
 
+#include "server/http/port.h"
 #include "server/http/routes.h"
 #include "server/http/settings.h"
 
 namespace kinevox::http {
 
+// Refuses bad settings, naming host, port, api_key or allowed_origins, and a port in use. Clients that connect then
+// wait for a Listener.
+Port claim_port(const Settings& settings);
+
 class Listener {
  public:
-  // Serves from now on. Its threads inherit the caller's signal mask. Refuses bad settings, naming host, port, api_key
-  // or allowed_origins, and a port in use.
-  Listener(Settings settings, Routes routes);
+  // Serves from now on. Its threads inherit the caller's signal mask.
+  Listener(Settings settings, Routes routes, Port port);
+  Listener(const Settings& settings, Routes routes) : Listener(settings, std::move(routes), claim_port(settings)) {}
 
   // Stops accepting, fires every request's stop token, and waits for the routes to return.
   ~Listener();

@@ -4,6 +4,7 @@
 
 #include "request/reports.h"
 #include "server/http/failure.h"
+#include "server/submission.h"
 #include "server/wire.h"
 
 namespace kinevox::native {
@@ -17,14 +18,10 @@ Json stored(const std::string& text) {
   return value.is_object() ? value : Json();
 }
 
+// The queue keeps a prompt whole, since it is never long and the Videos API lists it so.
 Json abridged(Json request) {
-  for (const char* name : {"text", "prompt"}) {
-    const auto found = request.find(name);
-    auto* text = found != request.end() ? found->get_ptr<std::string*>() : nullptr;
-    if (text == nullptr || text->size() <= kListedTextBytes) continue;
-    std::size_t end = kListedTextBytes;
-    while ((static_cast<unsigned char>((*text)[end]) & 0xC0U) == 0x80) --end;  // To the start of a character.
-    *text = text->substr(0, end) + "…";
+  if (const auto prompt = request.find("prompt"); prompt != request.end() && prompt->is_string()) {
+    *prompt = abridge(prompt->get_ref<const std::string&>());
   }
   return request;
 }

@@ -8,9 +8,6 @@
 
 namespace kinevox::native {
 
-// The most of a request's text or prompt that a list shows.
-inline constexpr std::size_t kListedTextBytes = 256;
-
 // A request may hold a whole book, so only the job's own route shows all of it.
 enum class Shown { whole, abridged, state_only };
 

@@ -28,28 +28,30 @@ Response create_job(const Request& request, const Services& services) {
   Fields fields(std::move(body));
   const std::optional<std::string> kind = fields.word("kind");
   const bool dry_run = fields.get<bool>("dry_run").value_or(false);
+  const bool previewed = kind == "speech" && fields.get<bool>("preview").value_or(false);
   Inputs inputs(services.uploads);
   PreparedJob prepared;
   Json preview;
   if (kind == "speech") {
     const SpeechRequest speech = read_speech_request(fields, inputs.finder());
-    const bool previewed = fields.get<bool>("preview").value_or(false);
     fields.finish();
+    if (!dry_run && !previewed) services.queue.check_room();
     prepared = prepare_job(services, speech, inputs, request.stop());
     if (previewed) {
-      const SpeechPreview shown = services.speech.preview(speech);
+      const SpeechPreview shown = services.speech.preview(speech, request.stop());
       preview = {{"text", shown.text}, {"pieces", shown.pieces}};
     }
   } else if (kind == "video") {
     const VideoRequest video = read_video_request(fields, inputs.finder());
     fields.finish();
+    if (!dry_run) services.queue.check_room();
     prepared = prepare_job(services, video, inputs, request.stop());
   } else {
     throw refusal("kind", kind ? fmt::format("There is no kind of job called '{}'.", *kind) : "The job has no kind.",
                   "Use speech or video.");
   }
 
-  if (dry_run || !preview.is_null()) {
+  if (dry_run || previewed) {
     return Response::json(Json{{"object", "job.dry_run"},
                                {"request", Json::parse(prepared.job.request)},
                                {"route", Json::parse(prepared.job.route)},
@@ -60,6 +62,8 @@ Response create_job(const Request& request, const Services& services) {
   prepared.job.idempotency = idempotency;
   return accepted(services.queue.submit(prepared.job));
 }
+
+Response show_job(Job job, const Queue& queue) { return Response::json(job_json(queue.unabridged(std::move(job)))); }
 
 Response list_jobs(const Request& request, const Queue& queue) {
   Fields fields = fields_of(request.query());
@@ -147,7 +151,7 @@ void add_job_routes(http::Routes& routes, const Services& services) {
               .summary = "Show a job",
               .parameters = {id},
               .responses = {{200, "The job.", {{kJson, "Job"}}}, absent}},
-             [&queue](const Request& request) { return Response::json(job_json(queue.get(request.parameter("id")))); });
+             [&queue](const Request& request) { return show_job(queue.get(request.parameter("id")), queue); });
 
   routes.add({.method = "GET",
               .path = "/v1/jobs/{id}/events",
@@ -171,14 +175,13 @@ void add_job_routes(http::Routes& routes, const Services& services) {
                             {409, "The job has not succeeded."}}},
              [&queue](const Request& request) { return content_of(queue.get(request.parameter("id"))); });
 
-  routes.add(
-      {.method = "POST",
-       .path = "/v1/jobs/{id}/cancel",
-       .id = "cancelJob",
-       .summary = "Cancel a job",
-       .parameters = {id},
-       .responses = {{200, "The job. One that had ended is unchanged.", {{kJson, "Job"}}}, absent}},
-      [&queue](const Request& request) { return Response::json(job_json(queue.cancel(request.parameter("id")))); });
+  routes.add({.method = "POST",
+              .path = "/v1/jobs/{id}/cancel",
+              .id = "cancelJob",
+              .summary = "Cancel a job",
+              .parameters = {id},
+              .responses = {{200, "The job. One that had ended is unchanged.", {{kJson, "Job"}}}, absent}},
+             [&queue](const Request& request) { return show_job(queue.cancel(request.parameter("id")), queue); });
 
   routes.add({.method = "DELETE",
               .path = "/v1/jobs/{id}",

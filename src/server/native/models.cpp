@@ -87,7 +87,8 @@ Json model_json(const ModelOutlook& outlook, const MachineFacts& facts, WorkerSt
 
 Json all_models(const Services& services) {
   MachineFacts facts = gather_facts(services.runtime);
-  if (const std::optional<Device> device = services.settings.device; device && facts.worker) {
+  const std::optional<Device> device = services.settings.device;
+  if (device && facts.worker) {
     std::erase_if(facts.worker->gpus, [&](const WorkerSurvey::Gpu& gpu) { return gpu.device != device; });
   }
   const std::vector<WorkerStatus> workers = services.runtime.workers().status();
@@ -95,8 +96,12 @@ Json all_models(const Services& services) {
     facts.memory.available_bytes += worker.memory.resident_bytes;
   }
   Json models = Json::array();
-  for (const ModelOutlook& outlook : diagnose(facts).models) {
+  for (ModelOutlook& outlook : diagnose(facts).models) {
     if (outlook.model.kind.variant == Variant::codec) continue;
+    if (device && device != kHost && facts.worker && facts.worker->gpus.empty()) {
+      outlook.device.reset();
+      outlook.obstacle = fmt::format("the server's device is {}, and there is no such usable GPU", to_string(*device));
+    }
     models.push_back(model_json(outlook, facts, state_of(outlook.model.name, workers)));
   }
   return models;

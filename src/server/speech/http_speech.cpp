@@ -83,7 +83,7 @@ class Call {
   }
 
   Response preview() const try {
-    const SpeechPreview preview = services_.speech.preview(order_.request());
+    const SpeechPreview preview = services_.speech.preview(order_.request(), request_.stop());
     return Response::json(Json{{"model", order_.model()},
                                {"text", preview.text},
                                {"pieces", preview.pieces},

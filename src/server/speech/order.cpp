@@ -8,6 +8,7 @@
 #include "request/speech_fields.h"
 #include "server/http/failure.h"
 #include "server/http/syntax.h"
+#include "server/inputs.h"
 #include "server/speech/names.h"
 
 namespace kinevox::speech {
@@ -127,7 +128,7 @@ std::int64_t Order::characters() const {
 
 void Order::rethrow(const std::exception& failure) const {
   const http::StatusError error = http::as_status_error(failure);
-  Error::Details details = error.details();
+  Error::Details details = without_paths(error, services_, {});
   details.cause = reword(std::move(details.cause));
   if (const auto found = client_names_.find(details.field); found != client_names_.end()) details.field = found->second;
   // As for a job: a voice that cannot be fetched is one that this server does not have.

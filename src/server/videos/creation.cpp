@@ -143,6 +143,7 @@ Job create(const http::Request& request, const Services& services) {
   apply_defaults(video, services.settings.models);
 
   try {
+    services.queue.check_room();
     NewJob job = prepare_job(services, std::move(video), inputs, request.stop()).job;
     job.idempotency = body.idempotency;
     return services.queue.submit(job).job;
