@@ -2,7 +2,8 @@ find_package(CLI11 REQUIRED CONFIG)
 find_package(CURL REQUIRED)
 find_package(tomlplusplus REQUIRED CONFIG)
 
-add_executable(kinevox console.cpp doctor.cpp list.cpp local_run.cpp main.cpp progress.cpp pull.cpp rm.cpp say.cpp
+add_executable(kinevox json_loops.cpp  # First: see there.
+                       console.cpp doctor.cpp list.cpp local_run.cpp main.cpp progress.cpp pull.cpp rm.cpp say.cpp
                        say_io.cpp say_options.cpp serve.cpp serve_config.cpp serve_settings.cpp
                        video.cpp video_options.cpp video_report.cpp voices.cpp
                        jobs.cpp ps.cpp stop.cpp table.cpp
@@ -15,3 +16,4 @@ set_source_files_properties(doctor.cpp main.cpp PROPERTIES COMPILE_DEFINITIONS K
 
 # This code runs once and briefly, and optimising CLI11 is most of the time that each file takes to compile.
 target_compile_options(kinevox PRIVATE -O0)
+set_source_files_properties(json_loops.cpp PROPERTIES COMPILE_OPTIONS -O2)

@@ -144,7 +144,7 @@ def test_it_outlives_its_terminal(own_server):
     process = subprocess.Popen(command, env=own_server.cli.environment, stdin=line, stdout=line, stderr=line)
     own_server.cli.processes.append(process)
     os.close(line)
-    with open(terminal) as screen:
+    with os.fdopen(terminal) as screen:
         url = next(text.strip() for text in screen if text.startswith("http://"))
     process.send_signal(signal.SIGHUP)  # The shell's, after the kernel's.
     own_server.process, own_server.http = process, httpx2.Client(base_url=url, timeout=TIMEOUT, trust_env=False)
@@ -188,7 +188,9 @@ def test_it_starts_no_worker_and_says_where_it_is_while_it_runs(own_server, sign
 
 def test_hosts_and_origins_are_checked(own_server):
     page = "http://localhost:5173"
-    server = own_server.start("--allowed-hosts", "box.test,other.test", "--allowed-origins", f"{page},https://a.test:443")
+    server = own_server.start(
+        "--allowed-hosts", "box.test,other.test", "--allowed-origins", f"{page},https://a.test:443"
+    )
 
     def answer(**headers):
         return server.http.get("/v1/jobs", headers=headers)
