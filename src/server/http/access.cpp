@@ -37,10 +37,9 @@ std::string_view authority_of(std::string_view origin) {
 
 // As a browser writes it: in lower case, and without the scheme's own port.
 std::string plain_origin(const std::string& text) {
-  std::string origin = lower_case(text);
+  const std::string origin = lower_case(text);
   const std::string_view port = origin.starts_with("https://") ? ":443" : origin.starts_with("http://") ? ":80" : "";
-  if (origin.ends_with(port)) origin.resize(origin.size() - port.size());
-  return origin;
+  return origin.ends_with(port) ? origin.substr(0, origin.size() - port.size()) : origin;
 }
 
 bool is_address(const std::string& name) {
