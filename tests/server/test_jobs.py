@@ -60,7 +60,7 @@ def test_video_is_what_the_command_makes(server, own_server, tmp_path):
 
 def test_every_option_of_the_command_is_a_field(server):
     schemas = server.get("/openapi.json")["components"]["schemas"]
-    local = {"help", "output", "json", "file", "lease_file"}
+    local = {"server", "local", "help", "output", "json", "file", "lease_file"}
     for verb, schema, request in (("say", "SpeechJobRequest", SPEECH), ("video", "VideoJobRequest", VIDEO)):
         flags = re.findall(r"^ +(?:-\w,)?--([a-z-]+)", server.cli.run(verb, "--help").stdout.decode(), re.MULTILINE)
         fields = schemas[schema]["properties"]
