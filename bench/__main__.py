@@ -1,6 +1,5 @@
 from tools.checkout import run_suite
 
-<<<<<<< HEAD
 run_suite(
     "bench",
     [
@@ -11,11 +10,9 @@ run_suite(
         "piper",
         "cpu_kernels",
         "qwen3_tts",
+        "voices",
         "cuda_frame",
         "vibevoice",
         "video",
     ],
 )
-=======
-run_suite("bench", ["startup", "text", "piper", "cpu_kernels", "qwen3_tts", "voices", "cuda_frame", "vibevoice", "video"])
->>>>>>> edb4984 (Serve saved voices over HTTP)
