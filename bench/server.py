@@ -110,7 +110,8 @@ def fill(root: Path, home: str, count: int) -> list[str]:
     ids = [f"job_{int(first[4:], 16) + number:022x}" for number in range(count)]
     queue = root / home / "queue"
     with contextlib.closing(sqlite3.connect(queue / "queue.db")) as database, database:
-        for table, columns in (("jobs", "kind, status, extension, finished_at, record"), ("requests", "request")):
+        tables = {"jobs": "kind, status, extension, finished_at, record", "requests": "abridged, request"}
+        for table, columns in tables.items():
             copy = f"INSERT INTO {table} (id, {columns}) SELECT ?, {columns} FROM {table} WHERE id = ?"
             database.executemany(copy, ((job, first) for job in ids[1:]))
     for job in ids[1:]:

@@ -148,7 +148,8 @@ def test_a_stream_flows_as_it_is_made_and_ends_with_its_reader(server):
 )
 def test_errors_are_those_that_it_gives_by_itself(server, arguments):
     served, alone = (server.cli.start(*arguments, "--json", *more) for more in ((), ("--local",)))
-    assert served.communicate(timeout=TIMEOUT) == alone.communicate(timeout=TIMEOUT)
+    (out, err), (own_out, own_err) = (process.communicate(timeout=TIMEOUT) for process in (served, alone))
+    assert (out, err.splitlines()[-1]) == (own_out, own_err.splitlines()[-1])  # A slow run shows its progress first.
     assert served.returncode == alone.returncode != 0
     assert is_empty(server)
     assert server.cli.files() == []
