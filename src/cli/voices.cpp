@@ -8,6 +8,7 @@
 
 #include "base/output_file.h"
 #include "base/wording.h"
+#include "cli/client/venue.h"
 #include "cli/console.h"
 #include "cli/flags.h"
 #include "cli/local_run.h"
@@ -69,6 +70,7 @@ void add(const CLI::App& verb, VoicesOptions options) {
   }
   StatusLine status;
   options.design.description = options.description.value_or("");
+  options.design.model = Venue(VenueOptions()).name_here(options.design.model);
   const SpeechEvents events{.progress = [&](const SpeechProgress&) { status.show("Designing the voice"); },
                             .warning = print_warning};
   const SavedVoice voice = VoiceService(runtime).design(options.voice, options.design, events, local_run(status));

@@ -98,6 +98,16 @@ def test_the_server_and_the_command_see_each_others_voices(server, clip):
     assert "import " in server.cli.run("voices", "list").stdout.decode()
 
 
+def test_a_blank_field_in_a_form_is_absent(server, clip):
+    voice = add(server, "Blank", clip, text="", consent=" ", describe="", replace="")
+    assert (voice["transcript"], voice["consent"]) == (None, None)
+
+
+def test_the_command_designs_with_a_model_by_the_servers_name(server):
+    server.cli.run("voices", "add", "Elder", "--describe", "Old and slow.", "--model", "design", "--seed", "1")
+    assert server.get(f"{VOICES}/Elder")["description"] == "Old and slow."
+
+
 def test_a_voice_is_designed_or_made_from_an_upload(server, clip):
     designed = server.call("POST", VOICES, json={"name": "Narrator", "describe": "Old and slow.", "seed": 1})
     recording = server.upload(server.http.get(f"{VOICES}/Narrator/recording").content)

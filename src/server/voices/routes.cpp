@@ -58,6 +58,13 @@ Response show(const SavedVoice& voice) {
   return Response::json(body);
 }
 
+// A page's form sends the fields that were left empty too.
+Fields filled_fields(const http::Form& form) {
+  http::Fields filled = form.fields;
+  std::erase_if(filled, [](const http::Field& field) { return is_blank(field.value); });
+  return fields_of(filled);
+}
+
 std::optional<GivenFile> only_file(const http::Form& form, const char* field) {
   if (form.files.empty()) return std::nullopt;
   const http::FormFile& file = form.files.back();
@@ -83,7 +90,7 @@ SavedVoice design(const Request& request, const Services& services, const NewVoi
 
 Response create_voice(const Request& request, const Services& services) {
   const http::Form form = request.has_form() ? request.form() : http::Form();
-  Fields fields = request.has_form() ? fields_of(form.fields) : Fields(request.json());
+  Fields fields = request.has_form() ? filled_fields(form) : Fields(request.json());
   const NewVoice wanted{.name = fields.require<std::string>("name"),
                         .text = fields.get<std::string>("text"),
                         .consent = fields.get<std::string>("consent"),
@@ -123,7 +130,7 @@ Response import_voice(const Request& request, const Services& services) {
   const http::Form form = request.form();
   const std::optional<GivenFile> file = only_file(form, "file");
   if (!file) throw refusal("file", "The form holds no file.", "Send it as `curl -F file=@PATH` does.");
-  Fields fields = fields_of(form.fields);
+  Fields fields = filled_fields(form);
   const std::optional<std::string> name = fields.get<std::string>("name");
   const bool replace = fields.get<bool>("replace").value_or(false);
   fields.finish();
