@@ -20,6 +20,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr std::size_t kMostWaiting = 256;
+constexpr int kCloningRate = 24'000;  // What a Base model hears of a recording.
 
 // A reply that is under way holds a slot and the lease, which a client that has gone quiet must not keep.
 constexpr double kUsualTextTimeout = 60;
@@ -48,8 +49,8 @@ class Conversation {
         order_(services, std::move(given), {}) {}
 
   void run() {
-    const Models& models = services_.runtime.models();  // No worker sees the voice until there is text.
-    check_preset(order_.request(), presets_in(models, models.describe_speech(order_.model())), order_.model());
+    check_query();
+    if (makes_up_voice(ModelKind::Variant::base)) check_clonable();
     send({{"type", "ready"},
           {"model", order_.model()},
           {"sample_rate", or_null(order_.request().sample_rate)},
@@ -72,6 +73,30 @@ class Conversation {
     const std::optional<double> seconds = fields.get<double>("text_timeout");
     check_range("text_timeout", seconds, 0.1, kLongestTextTimeout);
     return seconds.value_or(kUsualTextTimeout);
+  }
+
+  // A model on disk knows its own languages and speakers. Of one that is not, only the presets are known.
+  void check_query() const try {
+    const Models& models = services_.runtime.models();
+    const ListedModel model = models.describe_speech(order_.model());
+    SpeechRequest trial = order_.request();
+    trial.text = "Hello.";
+    if (model.state != ListedModel::State::ready) return check_preset(trial, presets_in(models, model), model.name);
+    services_.speech.outline(trial, request_.stop());
+  } catch (const Error& error) {
+    order_.rethrow(error);
+  }
+
+  // hold_voice() clones the audio as it was sent, which must still be the model's own.
+  void check_clonable() const {
+    const auto refuse = [&](const char* field, const char* effect) {
+      throw refusal(
+          field,
+          fmt::format("{} keeps the voice that it makes up by cloning its first reply, so {}.", order_.model(), effect),
+          "Use a saved voice, or leave the option out.");
+    };
+    if (order_.request().speed != 1) refuse("speed", "'speed' would apply twice");
+    if (order_.request().sample_rate < kCloningRate) refuse("sample_rate", "a 'sample_rate' under 24000 would dull it");
   }
 
   bool makes_up_voice(ModelKind::Variant variant) const {

@@ -38,6 +38,11 @@ def test_stream_announces_its_rate_and_sends_groxaxos_events(talker, query, rate
         ("/stream", {"text": TEXT, "cfg": "much"}, "cfg"),
         ("/stream", {}, "text"),
         (CONVERSATION, {"voice": "nobody"}, "voice"),
+        (CONVERSATION, {"model": "custom", "language": "klingon"}, "language"),
+        (CONVERSATION, {"model": "base", "ref_audio": "data:audio/wav;base64,anVuaw=="}, "ref_audio"),
+        (CONVERSATION, {"model": "piper", "speaker": 9}, "speaker"),
+        (CONVERSATION, {"model": "base", "speed": 1.5}, "speed"),
+        (CONVERSATION, {"model": "base", "sample_rate": 16000}, "sample_rate"),
         (CONVERSATION, {"text_timeout": 0}, "text_timeout"),
     ],
 )
