@@ -6,7 +6,6 @@
 
 #include "jobs/speech_choice.h"
 #include "jobs/voices/voiced_request.h"
-#include "request/checks.h"
 #include "request/speech_fields.h"
 #include "server/base64.h"
 #include "server/submission.h"
@@ -21,6 +20,8 @@ bool is_stream(int descriptor) {
   return ::fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode);
 }
 
+bool is_piper(const ListedModel& model) { return model.kind.variant == ModelKind::Variant::piper; }
+
 // A request as the server is to have it: with the model that the command would choose by itself.
 class Draft {
  public:
@@ -31,14 +32,13 @@ class Draft {
       const auto choose = [&](const SpeechRequest& plain) { return choose_speech(runtime.models(), plain); };
       const ListedModel& model = choice_.emplace(VoicedRequest(runtime.models(), request).run(choose)).model;
       request.model = venue.name_on_server(model.name, model.state == ListedModel::State::ready);
-      if (may_be_piper()) request.voice.reset();  // It is the model itself.
+      if (is_piper(model)) request.voice.reset();  // It is the model itself.
     }
     fields_ = to_fields(request, [&](const std::filesystem::path& file) { return job_.upload("ref_audio", file); });
   }
 
   RemoteJob& job() { return job_; }
   const Json& fields() const { return fields_; }
-  bool may_be_piper() const { return !choice_ || choice_->model.kind.variant == ModelKind::Variant::piper; }
 
   void show_note() const {
     if (choice_ && !choice_->note.empty()) print_note(choice_->note);
@@ -50,7 +50,7 @@ class Draft {
     report.update(result);
     if (choice_ && fields_.at("model") != choice_->model.name) {
       report["model"] = choice_->model.name;
-      if (may_be_piper()) report["voice"] = choice_->model.name;
+      if (is_piper(choice_->model)) report["voice"] = choice_->model.name;
     }
     return report;
   }
@@ -81,10 +81,10 @@ Json say_as_job(const Venue& venue, const SpeechRequest& request, SayOutput& out
 // For POST /v1/audio/speech, whose events end with the result.
 Json stream_fields(const Draft& draft) {
   Json fields = draft.fields();
-  if (fields["format"] == "pcm" && !fields.contains("sample_rate") && draft.may_be_piper()) {
-    throw refusal("sample_rate", "A server's raw stream is not at the model's own rate.", "Give a rate.");
-  }
-  fields.update({{"input", fields["text"]}, {"response_format", fields["format"]}, {"stream_format", "sse"}});
+  fields.update({{"input", fields["text"]},
+                 {"response_format", fields["format"]},
+                 {"stream_format", "sse"},
+                 {"job_defaults", true}});
   for (const char* name : {"kind", "text", "format"}) fields.erase(name);
   return fields;
 }

@@ -31,6 +31,8 @@ constexpr const char* kOwnProperties = R"(
   "input": {"type": "string", "minLength": 1},
   "response_format": {"enum": ["mp3", "opus", "aac", "flac", "wav", "pcm", "m4a"], "default": "mp3"},
   "stream_format": {"enum": ["audio", "sse"], "default": "audio"},
+  "job_defaults": {"type": "boolean", "default": false,
+                   "description": "True chooses the voice, the steps and the rate of pcm as a job does."},
   "stream": {"type": "boolean", "default": true, "description": "False waits for the whole file, with its length."})";
 
 constexpr const char* kPreview = R"({
@@ -97,7 +99,9 @@ class Call {
       : request_(request),
         services_(services),
         delivery_(read_own_fields(given.fields)),
-        order_(services, std::move(given), {.text_field = "input", .format = AudioFormat::mp3}) {}
+        job_defaults_(given.fields.get<bool>("job_defaults").value_or(false)),
+        order_(services, std::move(given),
+               {.text_field = "input", .format = AudioFormat::mp3, .of_job = job_defaults_}) {}
 
   static Delivery read_own_fields(Fields& fields) {
     fields.refuse("text", "There is no field called 'text' here.", "Call it 'input'.");
@@ -144,6 +148,7 @@ class Call {
   const Services& services_;
   const Stopwatch clock_;
   const Delivery delivery_;
+  const bool job_defaults_;
   const Order order_;
   std::optional<Utterance> utterance_;
 };

@@ -40,7 +40,9 @@ void Order::read(Given& given, const Defaults& defaults) {
   request_ = read_speech_request(fields, /*path_of=*/nullptr);
   request_.text = defaults.text_field != nullptr ? fields.get<std::string>(defaults.text_field).value_or("") : kAnyText;
   request_.format = fields.word("response_format", parse_audio_format).value_or(defaults.format);
-  if (request_.format == AudioFormat::pcm && !request_.sample_rate) request_.sample_rate = defaults.pcm_rate;
+  if (!defaults.of_job && request_.format == AudioFormat::pcm && !request_.sample_rate) {
+    request_.sample_rate = defaults.pcm_rate;
+  }
   if (!request_.device) request_.device = services_.settings.device;
   if (const auto cfg = read_synonym<double>(fields, "cfg", "cfg_scale", request_.cfg_scale.has_value())) {
     request_.cfg_scale = cfg;
@@ -52,9 +54,9 @@ void Order::read(Given& given, const Defaults& defaults) {
 
   if (given.recording) reference_.emplace(*std::move(given.recording));
   if (given.ref_audio) reference_.emplace(services_, *given.ref_audio);
-  read_names();
+  if (!defaults.of_job) read_names();
   if (reference_) request_.ref_audio = reference_->path();
-  choose(instructions, temp);
+  choose(defaults.of_job ? Settings() : services_.settings.speech, instructions, temp);
   if (defaults.text_field == nullptr) request_.text.clear();
 }
 
@@ -86,11 +88,11 @@ void Order::read_names() {
 
 // Clients send `instructions` and `temp` to any server, and count on its speaking. So neither moves a request to
 // another model unless the client has chosen a model or a voice of ours.
-void Order::choose(const std::optional<std::string>& instructions, std::optional<double> temp) {
-  const Settings& settings = services_.settings.speech;
+void Order::choose(const Settings& settings, const std::optional<std::string>& instructions,
+                   std::optional<double> temp) {
   const bool left_to_us = !request_.model && !request_.voice && !request_.ref_audio;
   if (instructions && !left_to_us) request_.instruct = instructions;
-  if (takes_default_voice()) request_.voice = settings.voice;
+  if (settings.voice && takes_default_voice(*settings.voice)) request_.voice = settings.voice;
   model_ = services_.speech.choose(request_);
   if (!request_.voice) request_.model = model_;
   if (!instructions && !temp && !settings.steps) return;
@@ -109,16 +111,18 @@ void Order::choose(const std::optional<std::string>& instructions, std::optional
   validate(request_);
 }
 
-// A model that is named keeps its own default voice, unless the server's is one of that model's.
-bool Order::takes_default_voice() const {
-  const std::optional<std::string>& voice = services_.settings.speech.voice;
-  if (!voice || request_.voice || request_.ref_audio) return false;
-  if (!request_.model) return true;
+// A model that is named keeps its own default voice, unless the server's is one of that model's. With none named, the
+// server's voice gives way to an option that it lacks, but a voice that is gone is an error.
+bool Order::takes_default_voice(const std::string& voice) const {
+  if (request_.voice || request_.ref_audio) return false;
+  SpeechRequest voiced = request_;
+  voiced.model.reset();
+  voiced.voice = voice;
   try {
-    return services_.speech.choose({.text = kAnyText, .voice = voice}) ==
-           services_.speech.choose({.text = kAnyText, .model = request_.model});
-  } catch (const Error&) {
-    return false;
+    const std::string model = services_.speech.choose(voiced);
+    return !request_.model || model == services_.speech.choose({.text = kAnyText, .model = request_.model});
+  } catch (const Error& error) {
+    return !request_.model && (error.code() != ErrorCode::invalid_request || error.details().field == "voice");
   }
 }
 

@@ -19,6 +19,7 @@ struct Defaults {
   const char* text_field = nullptr;  // Null if the text is yet to come.
   AudioFormat format = AudioFormat::pcm;
   int pcm_rate = 24'000;  // Bare samples cannot say their rate, so it must not depend on the model.
+  bool of_job = false;    // Then there is no such rate, and no voice, steps or names of the speech routes.
 };
 
 class Order {
@@ -43,8 +44,8 @@ class Order {
   template <class T>
   std::optional<T> read_synonym(Fields& fields, const char* name, const char* own_name, bool own_is_given);
   void read_names();
-  void choose(const std::optional<std::string>& instructions, std::optional<double> temp);
-  bool takes_default_voice() const;
+  void choose(const Settings& settings, const std::optional<std::string>& instructions, std::optional<double> temp);
+  bool takes_default_voice(const std::string& voice) const;
 
   const Services& services_;
   SpeechRequest request_;

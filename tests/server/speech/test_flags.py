@@ -58,6 +58,26 @@ def test_groxaxos_variables_choose_the_model_voice_and_steps(own_server):
     assert server.get("/health")["model_loaded"]
 
 
+def test_the_default_voice_gives_way_to_an_option_that_it_lacks(own_server):
+    own_server.models = own_server.models | {"vibe": MODELS / "vibevoice", "design": MODELS / "qwen3-tts-voicedesign"}
+    server = own_server.start("--speech-voice", "en-Emma_woman", "--lazy-load")
+    assert post(server).headers["x-kinevox-voice"] == "en-Emma_woman"
+    for fields in ({"instruct": "Calm."}, {"top_k": 5}):
+        assert post(server, max_tokens=5, **fields).headers["x-tts-model"] != "vibe"
+
+
+def test_a_piped_say_takes_none_of_the_routes_defaults(own_server):
+    own_server.models = own_server.models | {"vibe": MODELS / "vibevoice"}
+    server = own_server.start("--speech-voice", "de-Spk0_man", "--inference-steps", "2", "--lazy-load")
+    command = ("say", "Hello.", "--seed", "1", "--format", "pcm", "-o")
+    for model in ("vibe", "piper"):
+        piped = server.cli.run(*command, "-", "--model", model).stdout
+        assert server.workers(model)
+        server.cli.run(*command, "job.pcm", "--model", model)
+        assert piped == (server.cli.folder / "job.pcm").read_bytes()
+    assert "alloy" in server.cli.run(*command, "-", "--model", "custom", "--voice", "alloy", status=2).stderr
+
+
 def test_the_default_model_follows_instructions_if_it_can(own_server):
     own_server.models = {"design": MODELS / "qwen3-tts-voicedesign"}
     server = own_server.start("--speech-model", "design", "--no-startup-warmup")
