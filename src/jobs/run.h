@@ -12,10 +12,10 @@
 namespace kinevox {
 
 struct RunEvents {
-  std::function<void(const std::string&)> notice = [](const std::string&) {};  // On the choice of a model.
-  std::function<void(const Route&)> routed = [](const Route&) {};              // Before any wait.
-  std::function<void(const LeaseWait&)> waiting = [](const LeaseWait&) {};     // Again and again, while it lasts.
-  std::function<void(const std::string&)> loading = [](const std::string&) {};  // With the model's name.
+  std::function<void(const std::string&)> notice = [](const std::string&) {};    // On the choice of a model.
+  std::function<void(const Route&)> routed = [](const Route&) {};                // Before any wait.
+  std::function<void(const LeaseWait&)> waiting = [](const LeaseWait&) {};       // Again and again, while it lasts.
+  std::function<void(const std::string&)> loading = [](const std::string&) {};   // With the model's name.
   std::function<void(const WorkerMemory&)> memory = [](const WorkerMemory&) {};  // A few times a second.
 };
 
