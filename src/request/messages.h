@@ -116,6 +116,10 @@ struct WorkerMemory {
   std::int64_t cache_bytes = 0;     // kept there by its allocator for reuse,
   std::int64_t peak_bytes = 0;      // and the most that was active since the worker was last idle.
 
+  std::int64_t driver_bytes = 0;       // All that Metal has given the process, under libtorch's MPS.
+  std::int64_t recommended_bytes = 0;  // The most that Metal recommends that a process use.
+  std::int64_t footprint_bytes = 0;    // What macOS charges to the process, its GPU's memory included.
+
   bool operator==(const WorkerMemory&) const = default;
 };
 

@@ -11,6 +11,7 @@ namespace kinevox {
 std::optional<Device> parse_device(std::string_view name) {
   if (name == "auto") return std::nullopt;
   if (name == "cpu") return kHost;
+  if (name == "metal" || name == "mps") return kMetal;
   Device device{.kind = Device::Kind::cuda};
   if (name == "cuda") return device;
   if (constexpr std::string_view prefix = "cuda:"; name.starts_with(prefix)) {
@@ -21,11 +22,12 @@ std::optional<Device> parse_device(std::string_view name) {
   throw Error({.code = ErrorCode::invalid_request,
                .field = "device",
                .cause = fmt::format("There is no device called '{}'.", name),
-               .remedy = "Use auto, cpu, cuda or cuda:N."});
+               .remedy = "Use auto, cpu, cuda, cuda:N or metal."});
 }
 
 std::string to_string(Device device) {
-  return device.kind == Device::Kind::cpu ? "cpu" : fmt::format("cuda:{}", device.index);
+  if (device.kind == Device::Kind::cuda) return fmt::format("cuda:{}", device.index);
+  return device == kHost ? "cpu" : "metal";
 }
 
 Quantization parse_quantization(std::string_view name) {

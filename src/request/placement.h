@@ -8,7 +8,7 @@
 namespace kinevox {
 
 struct Device {
-  enum class Kind { cpu, cuda };
+  enum class Kind { cpu, cuda, metal };  // Apple's GPU is one device, whether MLX or libtorch's MPS drives it.
 
   Kind kind = Kind::cpu;
   int index = 0;
@@ -17,11 +17,13 @@ struct Device {
 };
 
 inline constexpr Device kHost{};
+inline constexpr Device kMetal{.kind = Device::Kind::metal};
 
-// "cpu", "cuda" or "cuda:N"; nothing for "auto". Anything else is an invalid_request.
+// "cpu", "cuda", "cuda:N", or "metal" or its other name "mps"; nothing for "auto". Anything else is an
+// invalid_request.
 std::optional<Device> parse_device(std::string_view name);
 
-// "cpu" or "cuda:N".
+// "cpu", "cuda:N" or "metal".
 std::string to_string(Device device);
 
 // The bits in which a decoder's matrices are held. `none` means floating point.

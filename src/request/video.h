@@ -60,6 +60,7 @@ struct VideoRequest {
   std::optional<Device> device;
   std::string engine = "auto";
   std::optional<std::int64_t> memory_limit;  // Bytes, on the device that computes.
+  bool allow_low_memory = false;             // Try even with less unified memory than video is meant for.
 
   bool operator==(const VideoRequest&) const = default;
 };
@@ -98,6 +99,9 @@ struct VideoModel {
   std::filesystem::path upscaler;
   std::filesystem::path text_encoder;   // Gemma 3's folder or Gemma 4's file. Empty if embeddings are supplied.
   std::filesystem::path duration_head;  // LTX-2.5 only.
+
+  bool mlx_repack = false;  // The files have an MLX repack's names and layouts, and its other parts lie beside them.
+  Quantization quantization = Quantization::none;  // Of the transformer's blocks, as they are stored.
 
   bool operator==(const VideoModel&) const = default;
 };

@@ -13,7 +13,7 @@
 namespace kinevox {
 
 struct EngineInfo {
-  std::string name;         // "torch"
+  std::string name;         // "torch" or "mlx"
   std::string version;      //
   std::string cpu_kernels;  // The instruction set chosen for this processor.
   int threads = 0;

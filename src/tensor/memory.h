@@ -24,6 +24,9 @@ struct AllocatorMemory {
   std::int64_t active = 0;
   std::int64_t cache = 0;  // Freed, and kept for reuse.
   std::int64_t peak = 0;   // Of `active`, since the start or reset_peak_memory().
+
+  std::int64_t driver = 0;       // All that Metal has given the process, where the engine can tell.
+  std::int64_t recommended = 0;  // The most that Metal recommends that a process use.
 };
 
 // Any thread may ask, while another computes.
