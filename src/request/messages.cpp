@@ -43,8 +43,9 @@ KINEVOX_MEMBERS(Fraction, numerator, denominator)
 KINEVOX_MEMBERS(Size, width, height)
 KINEVOX_MEMBERS(ConditioningImage, path, frame, strength, name)
 KINEVOX_MEMBERS(VideoRequest, prompt, model, images, resolution, aspect, size, seconds, predict_seconds, frames, fps,
-                seed, embeddings, save_embeddings, metadata, device, engine, memory_limit)
-KINEVOX_MEMBERS(VideoModel, version, name, transformer, video_vae, audio_vae, upscaler, text_encoder, duration_head)
+                seed, embeddings, save_embeddings, metadata, device, engine, memory_limit, allow_low_memory)
+KINEVOX_MEMBERS(VideoModel, version, name, transformer, video_vae, audio_vae, upscaler, text_encoder, duration_head,
+                mlx_repack, quantization)
 KINEVOX_MEMBERS(VideoFormat, width, height, frames, fps)
 KINEVOX_MEMBERS(VideoPlan, device, blocks, resident_blocks, pinned, tile_size, available_bytes, peak_bytes,
                 pinned_bytes, kept_bytes)
@@ -57,7 +58,8 @@ KINEVOX_MEMBERS(VideoOrder, request, model, output_name, keep_warm)
 KINEVOX_MEMBERS(SurveyOrder, engine_only)
 KINEVOX_MEMBERS(Warning, text)
 KINEVOX_MEMBERS(Fatal, error)
-KINEVOX_MEMBERS(WorkerMemory, resident_bytes, active_bytes, cache_bytes, peak_bytes)
+KINEVOX_MEMBERS(WorkerMemory, resident_bytes, active_bytes, cache_bytes, peak_bytes, driver_bytes, recommended_bytes,
+                footprint_bytes)
 KINEVOX_MEMBERS(Pulse, memory, stalled)
 KINEVOX_MEMBERS(WorkerSurvey::Gpu, device, name, total_bytes, uuid)
 KINEVOX_MEMBERS(WorkerSurvey, engine, version, cpu_kernels, threads, gpus, driver_found, gpu_obstacle, formats,
