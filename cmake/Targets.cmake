@@ -25,13 +25,28 @@ function(kinevox_library name)
   target_link_libraries(kinevox_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
 endfunction()
 
-# kinevox_test(NAME SOURCES ... LIBRARIES ...) makes the GoogleTest program NAME-tests and registers it with CTest.
-function(kinevox_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
-  add_executable(${name}-tests ${arg_SOURCES})
-  target_link_libraries(${name}-tests PRIVATE ${arg_LIBRARIES} kinevox_test_support GTest::gmock_main)
-  target_compile_options(${name}-tests PRIVATE -O0)  # GoogleTest's macros take three times as long to optimise.
+function(test_program name)
+  add_executable(${name}-tests)
+  target_link_libraries(${name}-tests PRIVATE ${ARGN})
   set_target_properties(${name}-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   # One CTest entry for the program, since loading an engine takes longer than most tests.
   add_test(NAME ${name} COMMAND ${name}-tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endfunction()
+
+# kinevox_test(NAME SOURCES ... LIBRARIES ...) makes the GoogleTest program NAME-tests and registers it with CTest.
+# With kinevox_test_parity among the libraries, the same objects are linked with each engine: NAME-tests with torch, and
+# NAME-mlx-tests with MLX.
+function(kinevox_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_library(${name}-cases OBJECT ${arg_SOURCES})
+  target_link_libraries(${name}-cases PUBLIC ${arg_LIBRARIES} kinevox_test_support GTest::gmock_main)
+  target_compile_options(${name}-cases PRIVATE -O0)  # GoogleTest's macros take three times as long to optimise.
+  if(NOT kinevox_test_parity IN_LIST arg_LIBRARIES)
+    test_program(${name} ${name}-cases)
+    return()
+  endif()
+  test_program(${name} ${name}-cases kinevox_engine_torch)
+  if(TARGET kinevox_engine_mlx)
+    test_program(${name}-mlx ${name}-cases kinevox_engine_mlx)
+  endif()
 endfunction()

@@ -11,7 +11,7 @@ add_executable(kinevox json_loops.cpp  # First: see there.
                        client/speech.cpp client/venue.cpp client/video.cpp)
 target_link_libraries(kinevox
   PRIVATE kinevox_server kinevox_text_encoding CLI11::CLI11 CURL::libcurl tomlplusplus::tomlplusplus)
-add_dependencies(kinevox kinevox-worker-torch)
+add_dependencies(kinevox kinevox-worker-torch kinevox-worker-mlx)
 set_source_files_properties(doctor.cpp main.cpp PROPERTIES COMPILE_DEFINITIONS KINEVOX_VERSION="${PROJECT_VERSION}")
 
 # This code runs once and briefly, and optimising CLI11 is most of the time that each file takes to compile.

@@ -64,24 +64,14 @@ Attention::Attention(const Weights& w, const AttentionConfig& c)
 KeysAndValues Attention::make_past(int capacity, int sequences) const {
   const Shape shape = {sequences * config_.kv_heads, capacity, config_.head_dim};
   const Device device = spec_.frequencies.device();
-  return {uninitialized(shape, device), uninitialized(shape, device)};
+  return {uninitialized(shape, device), uninitialized(shape, device), sequences};
 }
 
 Tensor Attention::operator()(const Tensor& x, const Tensor& start, KeysAndValues& past, const Fusion& before,
                              const Fusion& after) const {
   Fusion first = before;
   first.bias = qkv_bias_;
-  const Tensor qkv = linear(x, qkv_, first);
-  if (past.keys.size(0) == config_.kv_heads) return out_(causal_attention(qkv, start, past, spec_), after);
-
-  // The sequences share the products, and so each read of the weights, but attend apart.
-  std::vector<Tensor> attended;
-  for (std::int64_t i = 0; i < start.size(0); ++i) {
-    const auto share = [i](const Tensor& all, std::int64_t size) { return slice(all, 0, i * size, (i + 1) * size); };
-    KeysAndValues own{share(past.keys, config_.kv_heads), share(past.values, config_.kv_heads)};
-    attended.push_back(causal_attention(share(qkv, x.size(0) / start.size(0)), share(start, 1), own, spec_));
-  }
-  return out_(concat(attended, 0), after);
+  return out_(causal_attention(linear(x, qkv_, first), start, past, spec_), after);
 }
 
 }  // namespace kinevox

@@ -24,7 +24,7 @@ struct DecoderConfig {
 // window, layer_scales and last_norm.
 DecoderConfig parse_decoder_config(const Config& config);
 
-// One entry for each layer. Copies share their memory.
+// One entry for each layer. A copy may share its memory, so only one of the two may be written.
 using KvCache = std::vector<KeysAndValues>;
 
 class DecoderLayer {

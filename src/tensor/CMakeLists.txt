@@ -4,3 +4,6 @@ target_link_libraries(kinevox_tensor INTERFACE kinevox_request)
 
 add_subdirectory(kernels/cpu)
 add_subdirectory(torch)
+if(NOT KINEVOX_CORE_ONLY)
+  add_subdirectory(mlx)
+endif()

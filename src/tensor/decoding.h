@@ -6,10 +6,11 @@
 
 namespace kinevox {
 
-// One layer's past, each [kv_heads, capacity, head_dim].
+// One layer's past, each [sequences · kv_heads, capacity, head_dim].
 struct KeysAndValues {
   Tensor keys;
   Tensor values;
+  int sequences = 1;
 };
 
 // Makes `known` the first positions of `past`. It may be shorter, of another type and on the host.
@@ -27,7 +28,7 @@ struct AttentionSpec {
 
 // Causal attention for the positions from `start` (int32 [1]) on, whose keys and values it first writes into `past`.
 // `qkv` is [time, (heads + 2 · kv_heads) · head_dim], and the result is [time, heads · head_dim]. head_dim is a
-// multiple of 4.
+// multiple of 4. With more entries in `start`, the rows go in equal shares to the first so many sequences of `past`.
 Tensor causal_attention(const Tensor& qkv, const Tensor& start, KeysAndValues& past, const AttentionSpec& spec);
 
 struct Sampling {

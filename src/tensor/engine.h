@@ -46,6 +46,9 @@ inline Device best_device() {
 // Makes `device` ready for tensors, or throws an `unavailable` Error.
 void open_device(Device device);
 
+// Whether speech there is faster with 8-bit weights than with bf16.
+bool prefers_quantized(Device device);
+
 // Like as_error, and also knows the engine's own ways to run out of memory.
 Error as_engine_error(const std::exception& exception);
 

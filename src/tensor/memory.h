@@ -36,7 +36,7 @@ AllocatorMemory allocator_memory(Device device);
 void release_memory(Device device);
 
 // From now on, a tensor that would take a GPU's allocator past `bytes` fails as out of memory. The host has no such
-// limit, so there the memory plan alone keeps to it.
+// limit and MLX's only slows it down, so there the memory plan alone keeps to it.
 void limit_memory(Device gpu, std::int64_t bytes);
 
 }  // namespace kinevox

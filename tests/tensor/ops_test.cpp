@@ -74,10 +74,13 @@ TEST(Memory, ThePeakHoldsAFreedTensorUntilItIsReset) {
     };
     const std::int64_t before = start_anew();
     ASSERT_GT(available_memory(device), kBytes);
-    zeros({kBytes / 4}, device);
+    {
+      const Tensor held = zeros({kBytes / 4}, device);
+      synchronize(device);
+    }
     EXPECT_NEAR(peak_memory(device) - before, kBytes, kBytes / 8.0);
     EXPECT_NEAR(start_anew(), before, kBytes / 8.0);
-    if (device == kHost) continue;
+    if (device.kind != Device::Kind::cuda) continue;
     limit_memory(device, before + kBytes / 2);
     EXPECT_ANY_THROW(zeros({kBytes / 4}, device));
     limit_memory(device, std::int64_t{1} << 50);

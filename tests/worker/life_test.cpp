@@ -60,15 +60,15 @@ TEST_F(WorkerVideo, AWarmTransformerIsLoadedOnceAndMakesTheSameClip) {
 
 TEST(WorkerLife, OutlivesTheThreadThatStartedIt) {
   const std::unique_ptr<Worker> worker = std::async(std::launch::async, [] {
-                                           auto started = std::make_unique<Worker>(KINEVOX_WORKER, kPatient);
+                                           auto started = std::make_unique<Worker>(worker_program(), kPatient);
                                            started->check({});
                                            return started;
                                          }).get();
-  EXPECT_EQ(worker->survey().engine, "torch");
+  EXPECT_EQ(worker->survey().engine, engine_info().name);
 }
 
 TEST(WorkerLife, OneThatIsStoppedIsKilledToCancel) {
-  Worker worker(KINEVOX_WORKER, {.silence = 120});
+  Worker worker(worker_program(), {.silence = 120});
   const Pipe pipe;
   Background speech(worker, endless_speech(), pipe.in.get());
   ::kill(worker.pid(), SIGSTOP);
@@ -80,7 +80,7 @@ TEST(WorkerLife, OneThatIsStoppedIsKilledToCancel) {
 TEST(WorkerLife, WorkThatDoesNotAdvanceIsAHang) {
   const ScratchFolder folder;
   ASSERT_EQ(::mkfifo((folder.path() / "never").c_str(), 0600), 0);
-  Worker worker(KINEVOX_WORKER, {.silence = 120, .stall = 0.3});
+  Worker worker(worker_program(), {.silence = 120, .stall = 0.3});
   try {
     worker.speak({{.text = "Hi.", .ref_audio = folder.path() / "never"}, qwen()}, -1, {});
     FAIL() << "it answered";
@@ -90,7 +90,7 @@ TEST(WorkerLife, WorkThatDoesNotAdvanceIsAHang) {
 }
 
 TEST(WorkerLife, EndsAfterItsEngineHasFailed) {
-  Worker worker(KINEVOX_WORKER, kPatient);
+  Worker worker(worker_program(), kPatient);
   const Descriptor nowhere = open_file("/dev/null", O_WRONLY);
   VideoOrder large = clip(241);
   large.request.size = Size{1024, 1024};

@@ -153,7 +153,7 @@ TEST_F(WorkerSpeech, ChecksAndPreviewsAreAnsweredWhileAnOrderComputes) {
   EXPECT_EQ(worker.plan({clip, {}, /*capacity=*/std::int64_t{80} << 30}).plan.resident_blocks, 48);
   error_from(ErrorCode::invalid_request, [&] { worker.plan({clip, {}, /*capacity=*/1 << 20}); });
 
-  EXPECT_EQ(worker.survey({.engine_only = true}).engine, "torch");
+  EXPECT_EQ(worker.survey({.engine_only = true}).engine, engine_info().name);
   EXPECT_EQ(worker.survey().formats.size(), kAudioFormats.size());
   running.cancel();
 }

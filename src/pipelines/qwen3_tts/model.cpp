@@ -15,7 +15,7 @@ namespace {
 
 Quantization default_quantization(const Weights& checkpoint, const ModelConfig& config) {
   const Quantization stored = Talker::stored_quantization(checkpoint, config);
-  return stored == Quantization::none && checkpoint.device() == kHost ? Quantization::eight_bits : stored;
+  return stored == Quantization::none && prefers_quantized(checkpoint.device()) ? Quantization::eight_bits : stored;
 }
 
 // Reading the weights to hash them would take longer than the encoders do.

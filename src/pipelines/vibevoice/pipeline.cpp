@@ -12,7 +12,7 @@ class Pipeline final : public SpeechPipeline {
       : files_(files),
         config_(parse_model_config(Config::load(files.path / "config.json"))),
         device_(device),
-        quantization_(quantize.value_or(device == kHost ? Quantization::eight_bits : Quantization::none)) {}
+        quantization_(quantize.value_or(prefers_quantized(device) ? Quantization::eight_bits : Quantization::none)) {}
 
   SpeechModel::Family family() const override { return files_.family; }
   int sample_rate() const override { return kSampleRate; }

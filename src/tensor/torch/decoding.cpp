@@ -71,14 +71,7 @@ at::Tensor plain_sample(const at::Tensor& logits, const Sampling& sampling, cons
   return at::arange(count, logits.options()).mul_(started.logical_and(weights.gt(0))).argmax(0, /*keepdim=*/true);
 }
 
-}  // namespace
-
-void restore(KeysAndValues& past, const KeysAndValues& known) {
-  unwrap(past.keys).narrow(1, 0, known.keys.size(1)).copy_(unwrap(known.keys));
-  unwrap(past.values).narrow(1, 0, known.values.size(1)).copy_(unwrap(known.values));
-}
-
-Tensor causal_attention(const Tensor& qkv, const Tensor& start, KeysAndValues& past, const AttentionSpec& spec) {
+Tensor attend(const Tensor& qkv, const Tensor& start, KeysAndValues& past, const AttentionSpec& spec) {
   const at::Tensor& keys = unwrap(past.keys);
   const at::Device device = keys.device();
   const int time = static_cast<int>(qkv.size(0));
@@ -124,6 +117,25 @@ Tensor causal_attention(const Tensor& qkv, const Tensor& start, KeysAndValues& p
     cuda_module(device.index()).run(args);
   }
   return wrap(out);
+}
+
+}  // namespace
+
+void restore(KeysAndValues& past, const KeysAndValues& known) {
+  unwrap(past.keys).narrow(1, 0, known.keys.size(1)).copy_(unwrap(known.keys));
+  unwrap(past.values).narrow(1, 0, known.values.size(1)).copy_(unwrap(known.values));
+}
+
+Tensor causal_attention(const Tensor& qkv, const Tensor& start, KeysAndValues& past, const AttentionSpec& spec) {
+  if (past.sequences == 1) return attend(qkv, start, past, spec);
+  const std::int64_t kv_heads = past.keys.size(0) / past.sequences;
+  std::vector<Tensor> attended;
+  for (std::int64_t i = 0; i < start.size(0); ++i) {
+    const auto share = [i](const Tensor& all, std::int64_t size) { return slice(all, 0, i * size, (i + 1) * size); };
+    KeysAndValues own{share(past.keys, kv_heads), share(past.values, kv_heads)};
+    attended.push_back(attend(share(qkv, qkv.size(0) / start.size(0)), share(start, 1), own, spec));
+  }
+  return concat(attended, 0);
 }
 
 Tensor sample(const Tensor& logits, const Sampling& sampling, const Tensor& uniform) {

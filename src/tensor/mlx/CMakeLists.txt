@@ -1,0 +1,12 @@
+find_package(MLX REQUIRED CONFIG)
+
+kinevox_library(mlx_glue
+  SOURCES bridge.cpp conveyor.cpp decoding.cpp engine.cpp matrix.cpp memory.cpp ops.cpp queue.cpp replay.cpp tensor.cpp
+          transformer.cpp volume.cpp
+  PUBLIC kinevox_tensor
+  PRIVATE kinevox_cpu_kernels mlx)
+target_compile_options(kinevox_mlx_glue PRIVATE -O1)  # Glue: the time goes to MLX.
+
+# Linked whole, since the libraries that call it do not name it and may come after it.
+add_library(kinevox_engine_mlx INTERFACE)
+target_link_libraries(kinevox_engine_mlx INTERFACE "$<LINK_LIBRARY:WHOLE_ARCHIVE,kinevox_mlx_glue>")
