@@ -89,6 +89,20 @@ TEST(CausalAttention, FedInUnevenPiecesMatchesLoops) {
   }
 }
 
+TEST(CausalAttention, KeepsSequencesApart) {
+  for (const Device device : available_devices()) {
+    const AttentionSpec spec{.frequencies = sigmoid(random_tensor({4}, 1, device))};
+    const Tensor first = random_tensor({5, 32}, 2, device), second = random_tensor({2, 32}, 3, device);
+    KeysAndValues past{zeros({2, 5, 8}, device), zeros({2, 5, 8}, device), /*sequences=*/2};
+    const Tensor alone = causal_attention(slice(first, 0, 0, 3), position(0, device), past, spec);
+    const Tensor both =
+        causal_attention(concat({slice(first, 0, 3, 5), second}, 0), from_ints(std::vector{3, 0}, device), past, spec);
+    const Tensor expected =
+        concat({attention_by_loops(first, 2, 1, 8, spec), attention_by_loops(second, 2, 1, 8, spec)}, 0);
+    EXPECT_TRUE(is_close(concat({alone, both}, 0), expected, 1e-5));
+  }
+}
+
 TEST(CausalAttention, RefusesToWritePastTheCache) {
   KeysAndValues past{zeros({1, 4, 8}, kHost), zeros({1, 4, 8}, kHost)};
   EXPECT_ANY_THROW(

@@ -21,7 +21,7 @@
 namespace kinevox {
 
 // The worker of the engine that this test is linked with.
-inline std::string worker_program() { return KINEVOX_WORKERS "/kinevox-worker-" + engine_info().name; }
+inline std::string tested_worker() { return KINEVOX_WORKERS "/kinevox-worker-" + engine_info().name; }
 
 // A loaded machine must not make a cancel look ignored.
 inline constexpr WorkerTimeouts kPatient{.silence = 120, .cancel = 120};
@@ -98,7 +98,7 @@ class Background {
 // Tests share one worker, as requests do, and each expects to leave it alive.
 class SharedWorker : public testing::Test {
  protected:
-  static void SetUpTestSuite() { shared().emplace(worker_program(), kPatient); }
+  static void SetUpTestSuite() { shared().emplace(tested_worker(), kPatient); }
   static void TearDownTestSuite() { shared().reset(); }
   void TearDown() override { EXPECT_TRUE(worker.alive()); }
 

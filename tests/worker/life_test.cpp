@@ -60,7 +60,7 @@ TEST_F(WorkerVideo, AWarmTransformerIsLoadedOnceAndMakesTheSameClip) {
 
 TEST(WorkerLife, OutlivesTheThreadThatStartedIt) {
   const std::unique_ptr<Worker> worker = std::async(std::launch::async, [] {
-                                           auto started = std::make_unique<Worker>(worker_program(), kPatient);
+                                           auto started = std::make_unique<Worker>(tested_worker(), kPatient);
                                            started->check({});
                                            return started;
                                          }).get();
@@ -68,7 +68,7 @@ TEST(WorkerLife, OutlivesTheThreadThatStartedIt) {
 }
 
 TEST(WorkerLife, OneThatIsStoppedIsKilledToCancel) {
-  Worker worker(worker_program(), {.silence = 120});
+  Worker worker(tested_worker(), {.silence = 120});
   const Pipe pipe;
   Background speech(worker, endless_speech(), pipe.in.get());
   ::kill(worker.pid(), SIGSTOP);
@@ -80,7 +80,7 @@ TEST(WorkerLife, OneThatIsStoppedIsKilledToCancel) {
 TEST(WorkerLife, WorkThatDoesNotAdvanceIsAHang) {
   const ScratchFolder folder;
   ASSERT_EQ(::mkfifo((folder.path() / "never").c_str(), 0600), 0);
-  Worker worker(worker_program(), {.silence = 120, .stall = 0.3});
+  Worker worker(tested_worker(), {.silence = 120, .stall = 0.3});
   try {
     worker.speak({{.text = "Hi.", .ref_audio = folder.path() / "never"}, qwen()}, -1, {});
     FAIL() << "it answered";
@@ -90,7 +90,7 @@ TEST(WorkerLife, WorkThatDoesNotAdvanceIsAHang) {
 }
 
 TEST(WorkerLife, EndsAfterItsEngineHasFailed) {
-  Worker worker(worker_program(), kPatient);
+  Worker worker(tested_worker(), kPatient);
   const Descriptor nowhere = open_file("/dev/null", O_WRONLY);
   VideoOrder large = clip(241);
   large.request.size = Size{1024, 1024};

@@ -16,7 +16,7 @@ namespace {
 void write(Tensor& cache, const mx::array& update, int head, int position) {
   const Device device = cache.device();
   mx::array all = unwrap(std::exchange(cache, {}));
-  all = mx::slice_update(all, update, {head, position, 0},
+  all = mx::slice_update(all, update, mx::Shape{head, position, 0},
                          {head + update.shape(0), position + update.shape(1), update.shape(2)});
   cache = wrap_view(std::move(all), device);
 }

@@ -34,7 +34,7 @@ queue::Work gathered(int tables, const Tensor& levels, const Tensor& x) {
   return {.bytes = levels ? 4.0 * tables * static_cast<double>(x.size(0) * x.size(1)) : 0};
 }
 
-// For other widths of head, and on a CPU, MLX holds the whole matrix of scores.
+// For other widths of head, and on a CPU, MLX holds the whole matrix of scores, in the type of its inputs.
 bool has_attention_kernel(int head_dim) { return queue::on_gpu() && (head_dim == 64 || head_dim == 128); }
 
 }  // namespace
@@ -47,8 +47,9 @@ Tensor attention(const Tensor& q, const Tensor& k, const Tensor& v, const Attent
               q.size(1) % k.size(1) == 0 && (!options.causal || count == k.size(0)),
           "cannot attend with {} heads from {} to keys {} and values {}", options.heads, shape_text(q), shape_text(k),
           shape_text(v));
+  const mx::Dtype type = has_attention_kernel(dim) ? queries.dtype() : mx::float32;
   const auto heads_of = [&](Array x) {  // [1, heads, tokens, dim]
-    return mx::swapaxes(mx::reshape(mx::astype(x, queries.dtype()), {1, x.shape(0), -1, dim}), 1, 2);
+    return mx::swapaxes(mx::reshape(mx::astype(x, type), {1, x.shape(0), -1, dim}), 1, 2);
   };
   const mx::array keys = heads_of(tokens_of(k));
   const mx::array values = heads_of(tokens_of(v));
@@ -60,7 +61,7 @@ Tensor attention(const Tensor& q, const Tensor& k, const Tensor& v, const Attent
     const mx::array out = mx::fast::scaled_dot_product_attention(
         heads_of(part(queries, 0, begin, end)), part(keys, 2, 0, seen), part(values, 2, 0, seen), scale,
         /*window_size=*/-1, options.causal ? "causal" : "");
-    return mx::reshape(mx::swapaxes(out, 1, 2), {end - begin, -1});
+    return mx::astype(mx::reshape(mx::swapaxes(out, 1, 2), {end - begin, -1}), queries.dtype());
   });
 }
 
@@ -93,7 +94,7 @@ Tensor norm_and_rotate(const Tensor& x, const Tensor& weight, float eps, const R
   require(heads > 0 && width / 2 % heads == 0, "cannot rotate {} in {} heads", shape_text(x), heads);
   expect(rotation.cos, {count, width / 2}, "the cosines");
   expect(rotation.sin, {count, width / 2}, "the sines");
-  // Both halves of a head are front · a + back · b: the first with (cos, -sin), and the second with (sin, cos).
+  // `first` marks the first half of a head, so that one kernel writes both.
   const auto turn = [](Array front, Array back, Array cos, Array sin, Array first) {
     return mx::where(first > 0.0F, front * cos - back * sin, front * sin + back * cos);
   };
