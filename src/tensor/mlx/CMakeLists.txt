@@ -10,3 +10,10 @@ target_compile_options(kinevox_mlx_glue PRIVATE -O1)  # Glue: the time goes to M
 # Linked whole, since the libraries that call it do not name it and may come after it.
 add_library(kinevox_engine_mlx INTERFACE)
 target_link_libraries(kinevox_engine_mlx INTERFACE "$<LINK_LIBRARY:WHOLE_ARCHIVE,kinevox_mlx_glue>")
+
+# MLX's Linux wheel brings the unoptimised reference BLAS. One that the program names itself is searched first.
+if(NOT APPLE)
+  pkg_check_modules(OPENBLAS REQUIRED openblas)
+  target_link_options(kinevox_engine_mlx INTERFACE
+    "SHELL:-Wl,--push-state,--no-as-needed ${OPENBLAS_LINK_LIBRARIES} -Wl,--pop-state")
+endif()
