@@ -16,6 +16,7 @@
 namespace kinevox {
 namespace {
 
+namespace fs = std::filesystem;
 using Json = nlohmann::json;
 
 constexpr std::uint64_t kMostHeaderBytes = 100'000'000;  // The format's own limit.
@@ -84,29 +85,36 @@ std::optional<Entry> parse_entry(const Json& description) {
   return entry;
 }
 
-Contents parse_header(std::string_view text, const std::string& file) {
-  std::set<std::string> names;
-  const auto check = [&](int depth, Json::parse_event_t event, const Json& parsed) {
-    if (depth > 3) throw bad_model_file(file, "has a damaged header");
-    if (depth == 1 && event == Json::parse_event_t::key && !names.insert(parsed.get<std::string>()).second) {
-      throw bad_model_file(file, fmt::format("lists {} twice", parsed.dump()));
+void add_member(Contents& contents, const std::string& name, const Json& value, const std::string& file) {
+  if (name == "__metadata__") {
+    for (const auto& note : value.items()) {
+      if (note.value().is_string()) contents.metadata.emplace(note.key(), note.value());
     }
-    return true;
-  };
-  const Json header = Json::parse(text, check, /*allow_exceptions=*/false);
-  if (!header.is_object()) throw bad_model_file(file, "has a damaged header");
-  Contents contents;
-  for (const auto& member : header.items()) {
-    if (member.key() == "__metadata__") {
-      for (const auto& note : member.value().items()) {
-        if (note.value().is_string()) contents.metadata.emplace(note.key(), note.value());
-      }
-      continue;
-    }
-    std::optional<Entry> entry = parse_entry(member.value());
-    if (!entry) throw bad_model_file(file, fmt::format("has a damaged header entry for {}", Json(member.key()).dump()));
-    contents.entries.emplace(member.key(), std::move(*entry));
+    return;
   }
+  std::optional<Entry> entry = parse_entry(value);
+  if (!entry) throw bad_model_file(file, fmt::format("has a damaged header entry for {}", Json(name).dump()));
+  contents.entries.emplace(name, std::move(*entry));
+}
+
+Contents parse_header(std::string_view text, const std::string& file) {
+  Contents contents;
+  std::set<std::string> names;
+  std::string name;
+  // Each object is taken out as it ends, since the parser then looks through all that it has kept.
+  const auto take = [&](int depth, Json::parse_event_t event, const Json& parsed) {
+    if (depth > 3) throw bad_model_file(file, "has a damaged header");
+    if (depth == 1 && event == Json::parse_event_t::key) {
+      name = parsed.get<std::string>();
+      if (!names.insert(name).second) throw bad_model_file(file, fmt::format("lists {} twice", parsed.dump()));
+    }
+    if (depth != 1 || event != Json::parse_event_t::object_end) return true;
+    add_member(contents, name, parsed, file);
+    return false;
+  };
+  const Json rest = Json::parse(text, take, /*allow_exceptions=*/false);
+  if (!rest.is_object()) throw bad_model_file(file, "has a damaged header");
+  for (const auto& member : rest.items()) add_member(contents, member.key(), member.value(), file);
   return contents;
 }
 
@@ -123,9 +131,9 @@ std::uint64_t data_length(const Entries& entries, const std::string& file) {
   return length;
 }
 
-Contents map_file(const std::filesystem::path& path) {
+Contents map_file(const fs::path& path) {
   const std::string name = path.string();
-  if (!std::filesystem::is_regular_file(path)) throw bad_model_file(name, "is missing");
+  if (!fs::is_regular_file(path)) throw bad_model_file(name, "is missing");
   const auto file = std::make_shared<const MappedFile>(path);
   const std::string_view all(reinterpret_cast<const char*>(file->bytes().data()), file->bytes().size());
   if (all.starts_with("version https://git-lfs")) {
@@ -153,17 +161,35 @@ Contents map_file(const std::filesystem::path& path) {
   return contents;
 }
 
-Contents map_shards(const std::filesystem::path& index) {
+std::set<fs::path> listed_shards(const fs::path& index) {
   const Config weight_map = Config::load(index)["weight_map"];
-  std::set<std::string> shards;
+  std::set<fs::path> shards;
   for (const std::string& tensor : weight_map.keys()) {
     const auto shard = weight_map[tensor].as<std::string>();
     if (shard.find_first_of("/\\") != std::string::npos) throw weight_map[tensor].unfit("which is outside its folder");
-    shards.insert(shard);
+    shards.insert(index.parent_path() / shard);
   }
+  return shards;
+}
+
+// None if no series has its first shard there.
+std::set<fs::path> numbered_shards(const fs::path& file) {
+  constexpr int kMostShards = 99;
+  const auto shard = [&](int number, int count) {
+    return file.parent_path() / fmt::format("{}-{:05}-of-{:05}.safetensors", file.stem().string(), number, count);
+  };
+  std::set<fs::path> shards;
+  for (int count = 1; count <= kMostShards && shards.empty(); ++count) {
+    if (!fs::exists(shard(1, count))) continue;
+    for (int number = 1; number <= count; ++number) shards.insert(shard(number, count));
+  }
+  return shards;
+}
+
+Contents map_shards(const std::set<fs::path>& shards) {
   Contents all;
-  for (const std::string& shard : shards) {
-    Contents part = map_file(index.parent_path() / shard);
+  for (const fs::path& shard : shards) {
+    Contents part = map_file(shard);
     all.entries.merge(part.entries);
     all.metadata.merge(part.metadata);
   }
@@ -217,10 +243,16 @@ class Safetensors : public WeightSource {
 
 }  // namespace
 
-std::shared_ptr<const WeightSource> open_safetensors(const std::filesystem::path& file) {
-  const std::filesystem::path index = file.string() + ".index.json";
-  if (!std::filesystem::exists(file) && std::filesystem::exists(index)) {
-    return std::make_shared<Safetensors>(index.string(), map_shards(index));
+std::shared_ptr<const WeightSource> open_safetensors(const fs::path& file) {
+  if (!fs::exists(file)) {
+    const fs::path index = file.string() + ".index.json";
+    const std::set<fs::path> listed = fs::exists(index) ? listed_shards(index) : std::set<fs::path>();
+    // Some of MLX's conversions, its 4-bit Gemma 3 among them, carry the index of the model that they were made from.
+    const bool stale = std::ranges::none_of(listed, [](const fs::path& shard) { return fs::exists(shard); });
+    if (const std::set<fs::path> numbered = stale ? numbered_shards(file) : std::set<fs::path>(); !numbered.empty()) {
+      return std::make_shared<Safetensors>(file.parent_path().string(), map_shards(numbered));
+    }
+    if (fs::exists(index)) return std::make_shared<Safetensors>(index.string(), map_shards(listed));
   }
   return std::make_shared<Safetensors>(file.string(), map_file(file));
 }

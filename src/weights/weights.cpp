@@ -38,6 +38,12 @@ Weights Weights::with(Quantization quantization) const {
   return same;
 }
 
+Weights Weights::as_stored() const {
+  Weights same = *this;
+  same.quantization_.reset();
+  return same;
+}
+
 Weights Weights::with(DType dtype) const {
   Weights same = *this;
   same.dtype_ = dtype;
@@ -115,7 +121,8 @@ Quantized Weights::packed(std::int64_t out, std::int64_t in, int bits) const {
 }
 
 Matrix Weights::matrix(const std::vector<Rows>& layers, std::int64_t in) const {
-  const int bits = in % Quantized::kGroupSize == 0 ? static_cast<int>(quantization_) : 0;
+  const Quantization held = quantization_ ? *quantization_ : (*this / layers.front().layer).stored_quantization(in);
+  const int bits = in % Quantized::kGroupSize == 0 ? static_cast<int>(held) : 0;
   std::vector<Tensor> dense_parts;
   std::vector<Quantized> packed_parts;
   for (const auto& [layer, out] : layers) {

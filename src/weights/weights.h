@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,6 +23,9 @@ class Weights {
 
   // The same place, from which matrix() gives matrices held so, however they are stored.
   Weights with(Quantization quantization) const;
+
+  // The same place, from which matrix() gives matrices held as they are stored: packed ones stay packed.
+  Weights as_stored() const;
 
   // The same place, for layers that compute in `dtype`: float32, as at first, or bf16.
   Weights with(DType dtype) const;
@@ -57,18 +61,20 @@ class Weights {
   // How the linear layer here is stored.
   Quantization stored_quantization(std::int64_t in) const;
 
+  // The packed `weight` [out, in] here, where the source has it.
+  Quantized packed(std::int64_t out, std::int64_t in, int bits) const;
+
   // "FILE has NAME PROBLEM; REMEDY."
   Error unfit(std::string_view name, std::string_view problem) const;
 
  private:
   std::string full_name(std::string_view name) const;
   Tensor read(std::string_view name, const Shape& expected) const;
-  Quantized packed(std::int64_t out, std::int64_t in, int bits) const;
 
   std::shared_ptr<const WeightSource> source_;
   Device device_;
   DType dtype_ = DType::f32;
-  Quantization quantization_ = Quantization::none;
+  std::optional<Quantization> quantization_ = Quantization::none;  // Nothing for as stored.
   std::string prefix_;
 };
 

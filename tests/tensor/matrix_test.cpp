@@ -73,6 +73,23 @@ TEST(Linear, QuantizedMatchesItsPlainTwin) {
   }
 }
 
+// A head gate, and a feed-forward's widest input, on more rows than a CPU stages at once.
+TEST(Linear, QuantizedServesVideosShapesAndTypes) {
+  for (const Device device : available_devices()) {
+    for (const auto& [time, out, in] : {std::tuple(401, 32, 256), {70, 2, 16384}}) {
+      for (const auto& [bits, dtype] :
+           {std::pair(8, DType::f32), {4, DType::f32}, {8, DType::bf16}, {4, DType::bf16}}) {
+        const Quantized weight = quantize(random_tensor({out, in}, 7) * 0.05F, bits);
+        const Tensor x = cast(random_tensor({time, in}, 1, device), dtype);
+        const Fusion fusion = {.bias = cast(random_tensor({out}, 3, device), dtype), .gelu = true};
+        const Tensor y = linear(x, Matrix(weight, device), fusion);
+        EXPECT_EQ(y.dtype(), dtype);
+        EXPECT_TRUE(is_close(y, composed(cast(x, DType::f32), dequantize(weight), fusion), 3e-2));
+      }
+    }
+  }
+}
+
 TEST(Linear, TakesAViewThatIsNeitherContiguousNorAligned) {
   for (const Device device : available_devices()) {
     const Tensor weight = random_tensor({8, 16}, 8);

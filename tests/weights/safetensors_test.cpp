@@ -61,6 +61,19 @@ TEST(Safetensors, FollowsAnIndexToItsShards) {
   EXPECT_THAT(error_from(ErrorCode::bad_model, [&] { open("../2.safetensors"); }), HasSubstr("outside its folder"));
 }
 
+TEST(Safetensors, TakesNumberedShardsIfTheIndexIsAbsentOrAnotherModels) {
+  const ScratchFolder folder;
+  const auto open = [&] { return open_safetensors(folder.path() / "m.safetensors"); };
+  folder.write("m-00001-of-00002.safetensors", file_of("{" + entry("a", "[1]", "[0,4]") + "}", {1}));
+  EXPECT_THAT(error_from(ErrorCode::bad_model, open), HasSubstr("m-00002-of-00002.safetensors is missing"));
+  folder.write("m-00002-of-00002.safetensors", file_of("{" + entry("b", "[1]", "[0,4]") + "}", {2}));
+  EXPECT_THAT(open()->names(), ElementsAre("a", "b"));
+  folder.write("m.safetensors.index.json", R"({"weight_map":{"c":"m-00003-of-00003.safetensors"}})");
+  EXPECT_THAT(open()->names(), ElementsAre("a", "b"));
+  folder.write("m-00003-of-00003.safetensors", file_of("{" + entry("c", "[1]", "[0,4]") + "}", {3}));
+  EXPECT_THAT(open()->names(), ElementsAre("c"));
+}
+
 TEST(Safetensors, SaysWhatIsWrongWithAFile) {
   const std::string one = entry("a", "[2]", "[0,8]");
   const std::string whole = file_of("{" + one + "}", {1, 2});

@@ -48,6 +48,17 @@ TEST(Weights, HoldAMatrixAsAskedHoweverItIsStored) {
   EXPECT_TRUE(is_close(held(Quantization::four_bits), dequantize(quantize(floats, 4)), 1e-6));
 }
 
+TEST(Weights, AsStoredNeitherPackNorUnpack) {
+  const Tensor plain = random_tensor({5, 128}, 1), x = random_tensor({7, 128}, 2);
+  const Quantized packed = quantize(plain, 4);
+  const Weights w =
+      weights_of(
+          {{"a.weight", plain}, {"b.weight", packed.codes}, {"b.scales", packed.scales}, {"b.biases", packed.biases}})
+          .as_stored();
+  EXPECT_TRUE(is_close(linear(x, w.matrix({{"a", 5}}, 128)), linear(x, Matrix(plain, kHost)), 0));
+  EXPECT_TRUE(is_close(linear(x, w.matrix({{"b", 5}}, 128)), linear(x, Matrix(packed, kHost)), 0));
+}
+
 TEST(Weights, LeaveAMatrixThatDoesNotFillItsGroupsInFloatingPoint) {
   const Tensor weight = random_tensor({5, 48}, 3);
   const Weights w = weights_of({{"weight", weight}}).with(Quantization::four_bits);
