@@ -14,15 +14,36 @@ Weights language_model(const Weights& checkpoint) {
   for (const char* prefix : {"language_model.model", "model.language_model", "model"}) {
     Weights w = checkpoint / prefix;
     if (!w.has("embed_tokens.weight")) continue;
-    for (const char* scales : {"weight_scale", "scale_weight", "scales"}) {
+    for (const char* scales : {"weight_scale", "scale_weight"}) {
       if (!(w / "layers.0.mlp.up_proj").has(scales)) continue;
       throw Error({.code = ErrorCode::bad_model,
-                   .cause = fmt::format("{} is a quantised Gemma, which is not supported.", w.source().file()),
+                   .cause = fmt::format("{} is a Gemma quantised otherwise than for MLX, which is not supported.",
+                                        w.source().file()),
                    .remedy = "Use its bf16 weights."});
     }
     return w;
   }
   throw bad_model_file(checkpoint.source().file(), "holds no Gemma language model");
+}
+
+std::variant<Tensor, Quantized> embedding_table(const Weights& w, const EncoderConfig& c) {
+  const int bits = static_cast<int>(w.stored_quantization(c.width));
+  if (bits == 0) return w.stored("weight", {c.vocabulary, c.width});
+  return w.packed(c.vocabulary, c.width, bits);
+}
+
+Tensor rows_of(const Tensor& table, const std::vector<int>& rows) {
+  return take_rows(table, from_ints(rows, table.device()));
+}
+
+Tensor rows_of(const Quantized& table, const std::vector<int>& rows) {
+  const auto pick = [&](const Tensor& part) {
+    std::vector<Tensor> picked;
+    picked.reserve(rows.size());
+    for (const int row : rows) picked.push_back(slice(part, 0, row, row + 1));
+    return concat(picked, 0);
+  };
+  return dequantize({pick(table.codes), pick(table.scales), pick(table.biases), table.bits});
 }
 
 }  // namespace
@@ -31,7 +52,7 @@ Encoder::Encoder(const Weights& checkpoint, const EncoderConfig& config, const R
                  const LoadProgress& progress)
     : config_(config),
       weights_(language_model(checkpoint)),
-      embedding_(weights_.stored("embed_tokens.weight", {config.vocabulary, config.width})),
+      embedding_(embedding_table(weights_ / "embed_tokens", config)),
       norm_(weights_ / "norm", config.width, config),
       layers_(
           weights_ / "layers", config.layers(), residency,
@@ -46,7 +67,7 @@ Tensor Encoder::embed(std::span<const int> ids) const {
       throw bad_model_file(weights_.source().file(), fmt::format("has no token {}, which its tokenizer gives", id));
     }
   }
-  const Tensor vectors = take_rows(embedding_, from_ints(rows, embedding_.device()));
+  const Tensor vectors = std::visit([&](const auto& table) { return rows_of(table, rows); }, embedding_);
   // The reference rounds the factor too: in bf16, √3840 is 62.
   const float factor = std::sqrt(static_cast<float>(config_.width));
   return cast(to_device(vectors, weights_.device()), weights_.dtype()) *

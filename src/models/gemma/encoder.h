@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <span>
+#include <variant>
 #include <vector>
 
 #include "models/gemma/layer.h"
@@ -12,8 +13,8 @@ namespace kinevox::gemma {
 
 class Encoder {
  public:
-  // `checkpoint` is the root of its file or shards, with the names of any version of transformers or of ComfyUI. The
-  // embedding table stays in the mapped file, since a prompt needs only a few of its rows.
+  // `checkpoint` is the root of its file or shards, with the names of any version of transformers or of ComfyUI. It
+  // may be in MLX's packing. The embedding table stays in the mapped file, since a prompt needs only a few of its rows.
   Encoder(const Weights& checkpoint, const EncoderConfig& config, const Residency& residency,
           const LoadProgress& progress = {});
 
@@ -26,7 +27,7 @@ class Encoder {
 
   EncoderConfig config_;
   Weights weights_;
-  Tensor embedding_;
+  std::variant<Tensor, Quantized> embedding_;
   Norm norm_;
   BlockStack<Layer> layers_;
 };
