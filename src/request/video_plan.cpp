@@ -42,7 +42,7 @@ class Turns {
     const double widths_per_token = gpu_ ? 11 : 15;
     const double stage = ((latent + images_ * cells) * widths_per_token + kTextTokens * 6) * costs_.width * value_;
     const double upscaling = costs_.upscaler * value_ + latent * 4096 * scaled_value_;
-    return 2.0 * costs_.around_blocks + std::max(stage, upscaling);
+    return 2.0 * costs_.around_blocks + std::max(stage + (gpu_ ? costs_.unpacking_bytes : 0), upscaling);
   }
 
   // The largest of the other turns, with frames decoded whole or in tiles of this side.

@@ -14,7 +14,7 @@ namespace kinevox {
 // Counts of weights, and the widths that decide the activations. The defaults are those of LTX-2.3 and LTX-2.5.
 struct VideoCosts {
   int blocks = 48;
-  std::int64_t block = 386'900'000;
+  std::int64_t block = 386'900'000;          // If it is packed, as many as would take its bytes in bf16.
   std::int64_t around_blocks = 430'000'000;  // The transformer's other layers, without the connectors.
   std::int64_t text_layer = 230'000'000;
   std::int64_t encoder = 319'000'000;
@@ -22,7 +22,8 @@ struct VideoCosts {
   std::int64_t decoder = 407'000'000;
   std::int64_t sound = 182'000'000;
   int width = 4096;  // Of the transformer. The activations of the other parts are taken to be in proportion.
-  std::int64_t photo_pixels = 0;  // Of all the request's photos, which the host holds.
+  std::int64_t photo_pixels = 0;     // Of all the request's photos, which the host holds.
+  std::int64_t unpacking_bytes = 0;  // What a GPU takes beside a packed matrix, to multiply by it.
 };
 
 struct VideoMemory {
