@@ -5,6 +5,7 @@ import hashlib
 from pathlib import Path
 
 from tools.ltx import checkpoint as ltx
+from tools.ltx import repack
 from tools.piper_voice import write_tiny_voices
 from tools.qwen3_tts.checkpoint import ENDLESS, REAL_SIZE, TINY, write_checkpoint
 from tools.vibevoice import checkpoint as vibevoice
@@ -17,6 +18,8 @@ def write_tiny(folder: Path) -> None:
     write_tiny_voices(folder / "piper")
     for name, model in ltx.TINY.items():
         ltx.write_model(model, folder / name)
+    for name, repacked in repack.TINY.items():
+        repack.write_repack(repacked, folder / name)
 
 
 def write_for_tests(folder: Path) -> None:
@@ -37,11 +40,13 @@ def write_for_tests(folder: Path) -> None:
         vibevoice.write_checkpoint(speech, folder / "hollow" / name, hollow=True)
     for name, model in ltx.REAL_SIZE.items():
         ltx.write_model(model, folder / "hollow" / name, hollow=True)
+    for name, repacked in repack.REAL_SIZE.items():
+        repack.write_repack(repacked, folder / "hollow" / name, hollow=True)
     stamp.write_text(version)
 
 
 def main() -> None:
-    names = ", ".join([*REAL_SIZE, *vibevoice.REAL_SIZE, *ltx.REAL_SIZE])
+    names = ", ".join([*REAL_SIZE, *vibevoice.REAL_SIZE, *ltx.REAL_SIZE, *repack.REAL_SIZE])
     parser = argparse.ArgumentParser(prog="python -m tools.make_model", description=__doc__)
     mode = parser.add_mutually_exclusive_group(required=True)
     mode.add_argument("--tiny", type=Path, metavar="DIR", help="a small model of each kind, in folders under DIR")
@@ -60,6 +65,8 @@ def main() -> None:
             vibevoice.write_checkpoint(vibevoice.REAL_SIZE[name], Path(folder))
         elif name in ltx.REAL_SIZE:
             ltx.write_model(ltx.REAL_SIZE[name], Path(folder))
+        elif name in repack.REAL_SIZE:
+            repack.write_repack(repack.REAL_SIZE[name], Path(folder))
         else:
             parser.error(f"there is no model named {name}; use one of {names}")
 

@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from tools.ltx import repack
 from tools.ltx.checkpoint import REAL_SIZE, write_model
 
 UPSCALER = (72, "04f0fc64aca07b9c4bd8e372c6f1c863ac5bc25b921f4ff3a07666d5932a8ade")
@@ -28,6 +29,24 @@ PUBLISHED = {
     },
 }
 
+# The same of the repacks, from those listings by the rules of dgrauet/mlx-forge at a49cd8f; and the bytes of the
+# published files, from third parties' manifests of their downloads. The BF16 transformer's were not found.
+COMPONENTS = {
+    "connector*": (262, "1291a83e13ce1179579170bae195d529e7c2e958126ad150f83d398e2dd0e176", 6_344_495_512),
+    "vae_decoder*": (86, "c4505cd8a0cf564431da6ad97d11d41910bd94f13f32cb87cdcf1eadc5497a2f", 814_349_531),
+    "vae_encoder*": (86, "9246660be4022454a5c0cba3362a0d240243987964e986536abe5f9460d1f2e3", 637_885_319),
+    "audio_vae*": (102, "06f72d0af68219c202c929af5bf0632c4121792af3f9be6b78e270cbde7e2b89", 106_509_048),
+    "vocoder*": (1227, "75361af9a965145a5384faf541c79eec7fb9e7a5ed80038f445b6c3db624a2ea", 258_313_851),
+    "spatial_upscaler*": (72, "8c06c2a838cf06b320750a8e9d17fbc26e79f5811b9eec735f82f33505ac72b9", 995_745_061),
+}
+TRANSFORMERS = {
+    "ltx-2.3-mlx": (4186, "a2b15606d44fcd9ac61beb1e1d6e3c8b9854ab515935edec701cb9d674e3f795", None),
+    "ltx-2.3-mlx-q8": (7450, "c26fa4a197d1866ce8b10f97eac3aa587e4b8ac0de32b48b87b0a04b2ea29a1b", 20_597_189_549),
+    "ltx-2.3-mlx-q4": (7450, "d1eb03be5260cf845fa523e5af0bee7f372ef3a5cd6e774070ebb6a7e14e4d0e", 11_322_002_285),
+}
+PACKED_GEMMA_3_BYTES = 5_367_455_313 + 2_661_219_935
+HEADER_SLACK = 3000  # Another order of tensors gives their offsets other numbers of digits.
+
 
 def listing(path):
     with path.open("rb") as file:
@@ -47,3 +66,16 @@ def summary(paths):
 def test_the_layout_is_the_published_one(name, tmp_path):
     write_model(REAL_SIZE[name], tmp_path, hollow=True)
     assert {pattern: summary(tmp_path.glob(pattern)) for pattern in PUBLISHED[name]} == PUBLISHED[name]
+
+
+@pytest.mark.parametrize("name", repack.REAL_SIZE)
+def test_a_repack_has_its_converters_layout_and_the_published_sizes(name, tmp_path):
+    def is_of_size(pattern, size):
+        return abs(sum(path.stat().st_size for path in tmp_path.glob(pattern)) - size) < HEADER_SLACK
+
+    repack.write_repack(repack.REAL_SIZE[name], tmp_path, hollow=True)
+    for pattern, (count, digest, size) in (COMPONENTS | {"transformer*": TRANSFORMERS[name]}).items():
+        assert summary(tmp_path.glob(pattern)) == (count, digest), pattern
+        assert size is None or is_of_size(pattern, size), pattern
+    if repack.REAL_SIZE[name].bits:
+        assert is_of_size("gemma-3-12b-it-4bit/*.safetensors", PACKED_GEMMA_3_BYTES)
