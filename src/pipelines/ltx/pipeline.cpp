@@ -159,7 +159,7 @@ PlannedVideo plan_request(const PlanVideoOrder& order) {
   check_duration_head(request, model);
   check_prompt(request, model);
   const std::vector<Picture> photos = read_photos(request);
-  const VideoCosts costs = model.transformer.empty() ? VideoCosts() : measure_costs(open_part_files(model, kHost));
+  const VideoCosts costs = costs_of(model);
   if (!capacity) return plan(request, photos, costs, free_memory(device, keep_warm));
   return plan(request, photos, costs,
               {.device = device,

@@ -9,6 +9,7 @@
 #include "models/ltx/transformer/sampler.h"
 #include "pipelines/ltx/embeddings_cache.h"
 #include "pipelines/ltx/files.h"
+#include "pipelines/ltx/repack.h"
 #include "request/checks.h"
 #include "tensor/memory.h"
 #include "text/gemma_tokenizer.h"
@@ -26,7 +27,7 @@ std::string encoder_identity(const VideoModel& model, DType dtype) {
     identity ^= std::hash<std::string>()(fmt::format("{} {} {}", fs::canonical(file).string(), fs::file_size(file),
                                                      fs::last_write_time(file).time_since_epoch().count()));
   };
-  add(model.transformer);
+  add(model.mlx_repack ? repacked_connector(model.transformer) : model.transformer);
   add(model.text_encoder);
   if (fs::is_directory(model.text_encoder)) {
     for (const fs::directory_entry& entry : fs::directory_iterator(model.text_encoder)) add(entry.path());
