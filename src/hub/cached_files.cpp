@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "hub/vibevoice.h"
-#include "hub/video_parts.h"
+#include "hub/video_files.h"
 
 namespace kinevox {
 namespace {
@@ -22,6 +22,67 @@ bool holds_only(const RepositoryCache& cache, const std::vector<std::string>& na
   const CachedFiles files(cache, names);
   return files.pointers.size() == files_under(cache.folder() / "snapshots").size() &&
          files.partials.size() == cache.partials().size();
+}
+
+// Every name that the part's files may have.
+std::vector<std::string> names_of(const RepositoryCache& cache, const VideoPart& part) {
+  if (!part.is_folder()) return {std::string(part.file)};
+  LocalFiles none(cache.folder());
+  std::vector<std::string> names = part.files(none);
+  if (part.role == VideoPart::Role::repack) names.emplace_back(kOlderRepackTransformer);
+  return names;
+}
+
+CachedFiles all_files(const RepositoryCache& cache) {
+  std::set<std::string> names;
+  for (const fs::path& snapshot : cache.snapshots()) {
+    for (const fs::path& file : files_under(snapshot)) names.insert(file.lexically_relative(snapshot).string());
+  }
+  CachedFiles files(cache, std::vector(names.begin(), names.end()));
+  files.partials = cache.partials();
+  return files;
+}
+
+// Those in the model's own repository.
+std::vector<CachedFiles> own_files(const fs::path& root, const ModelName& model) {
+  std::vector<VideoPart> parts = video_parts(model.edition);
+  parts.push_back(text_encoders(model.edition).front());
+  std::vector<CachedFiles> found;
+  for (const VideoPart& part : parts) {
+    if (part.repository != model.name) continue;
+    const RepositoryCache cache(root, part.repository);
+    if (CachedFiles files(cache, names_of(cache, part)); !files.empty()) found.push_back(std::move(files));
+  }
+  return found;
+}
+
+// Nothing unless some of the rest of the model is on disk.
+std::optional<VideoPart> text_encoder_in_use(const HubSettings& settings, const ModelName& model) {
+  if (own_files(settings.cache, model).empty() &&
+      locate_video(settings, {}, model, /*text_encoder=*/false).of_other_programs().empty()) {
+    return std::nullopt;
+  }
+  return locate_video(settings, {}, model, /*text_encoder=*/true).parts.back().part;
+}
+
+// One that no model uses goes with the first that would fetch it, so that it can be listed and removed.
+std::optional<CachedFiles> own_gemma(const HubSettings& settings, const ModelName& model) {
+  const std::optional<VideoPart> used = text_encoder_in_use(settings, model);
+  const VideoPart gemma = used.value_or(text_encoders(model.edition).front());
+  const RepositoryCache cache(settings.cache, gemma.repository);
+  if (!gemma.is_folder() || !fs::exists(cache.folder())) return std::nullopt;
+  if (gemma.repository == kPackedGemma3Repository && !holds_only(cache, names_of(cache, gemma))) return std::nullopt;
+  bool earlier = true;
+  for (const ModelName& other : video_catalog()) {
+    if (other.name == model.name) {
+      earlier = false;
+      continue;
+    }
+    if (!used && earlier && text_encoders(other.edition).front().repository == gemma.repository) return std::nullopt;
+    const std::optional<VideoPart> theirs = text_encoder_in_use(settings, other);
+    if (theirs && theirs->repository == gemma.repository) return std::nullopt;
+  }
+  return all_files(cache);
 }
 
 }  // namespace
@@ -46,21 +107,9 @@ CachedFiles voice_files(const fs::path& root, const std::string& onnx) {
   return {{root, kVoiceRepository}, {onnx, onnx + ".json"}};
 }
 
-std::vector<CachedFiles> video_files(const fs::path& root, LtxVersion version) {
-  std::vector<CachedFiles> found;
-  for (const VideoPart& part : video_parts(version, /*text_encoder=*/true)) {
-    const RepositoryCache cache(root, part.repository);
-    if (!part.is_folder()) {
-      found.emplace_back(cache, std::vector{std::string(part.file)});
-      continue;
-    }
-    std::set<std::string> files;
-    for (const fs::path& snapshot : cache.snapshots()) {
-      for (const fs::path& file : files_under(snapshot)) files.insert(file.lexically_relative(snapshot).string());
-    }
-    found.emplace_back(cache, std::vector(files.begin(), files.end())).partials = cache.partials();
-  }
-  std::erase_if(found, [](const CachedFiles& files) { return files.empty(); });
+std::vector<CachedFiles> video_files(const HubSettings& settings, const ModelName& model) {
+  std::vector<CachedFiles> found = own_files(settings.cache, model);
+  if (const auto gemma = own_gemma(settings, model); gemma && !gemma->empty()) found.push_back(*gemma);
   return found;
 }
 

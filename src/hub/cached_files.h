@@ -11,7 +11,8 @@
 
 #include "hub/cache.h"
 #include "hub/catalog.h"
-#include "request/video.h"
+#include "hub/names.h"
+#include "hub/settings.h"
 
 namespace kinevox {
 
@@ -29,9 +30,10 @@ struct CachedFiles {
 
 CachedFiles voice_files(const std::filesystem::path& root, const std::string& onnx);
 
-// Only those that Kinevox uses, since Lightricks' repositories also hold checkpoints and LoRAs for other programs. All
-// of Gemma 3 counts, with any unfinished download.
-std::vector<CachedFiles> video_files(const std::filesystem::path& root, LtxVersion version);
+// Of a video model of the catalog, only those that Kinevox uses, since the repositories also hold checkpoints and LoRAs
+// for other programs. All of its Gemma 3 counts, with any unfinished download, unless another model on disk uses that.
+// Nor does the 4-bit Gemma count if more of it is there than Kinevox fetches: then it is another program's.
+std::vector<CachedFiles> video_files(const HubSettings& settings, const ModelName& model);
 
 // The repositories that are wholly a speech model's, if they are there. VibeVoice's presets count as those of the
 // catalog's model, and so does Qwen2.5, unless more than its tokenizer is there: then it is another program's.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <string>
 
+#include "hub/video_parts.h"
 #include "hub/wording.h"
 #include "request/checks.h"
 
@@ -22,8 +23,11 @@ constexpr std::array<Alias, 1> kMainAliases = {"qwen3-tts-0.6b-customvoice"};
 constexpr std::array<Alias, 3> kEightBitAliases = {"qwen3-tts-8bit", "qwen3-tts-1.7b-8bit", "qwen3-mlx-8bit"};
 constexpr std::array<Alias, 3> kFourBitAliases = {"qwen3-tts-4bit", "qwen3-tts-1.7b-4bit", "qwen3-mlx-4bit"};
 constexpr std::array<Alias, 1> kVibeVoiceAliases = {"vibevoice-realtime-0.5b"};
+constexpr std::array<Alias, 1> kRepackAliases = {"ltx-2.3-mlx-bf16"};
+constexpr std::array<Alias, 1> kRepack8Aliases = {"ltx-2.3-q8"};
+constexpr std::array<Alias, 1> kRepack4Aliases = {"ltx-2.3-q4"};
 
-constexpr std::array<CatalogEntry, 14> kCatalog = {{
+constexpr std::array<CatalogEntry, 17> kCatalog = {{
     {kStarterVoice, kVoiceRepository, kVoiceRevision, {piper}, 63'536'351, "Starter voice: US English, female"},
     {"en_US-john-medium", kVoiceRepository, kVoiceRevision, {piper}, 63'536'344, "Piper voice: US English, male"},
     {"en_GB-cori-high", kVoiceRepository, kVoiceRevision, {piper}, 114'224'315, "Piper voice: UK English, female"},
@@ -82,6 +86,21 @@ constexpr std::array<CatalogEntry, 14> kCatalog = {{
      "VibeVoice Realtime: 25 preset voices",
      kVibeVoiceAliases},
     {kDefaultVideoModel, kLtx23Repository, "", {video}, 0, "Video with sound"},
+    {"ltx-2.3-mlx", kRepackRepository, "", {video}, 0, "LTX-2.3, repacked for MLX", kRepackAliases},
+    {"ltx-2.3-mlx-q8",
+     kRepack8Repository,
+     "",
+     {video},
+     0,
+     "LTX-2.3 in 8 bits, at some cost in quality",
+     kRepack8Aliases},
+    {"ltx-2.3-mlx-q4",
+     kRepack4Repository,
+     "",
+     {video},
+     0,
+     "LTX-2.3 in 4 bits, at more cost in quality",
+     kRepack4Aliases},
     {"ltx-2.5", kLtx25Repository, "", {video}, 0, "Video with sound, newer (gated: needs HF_TOKEN)"},
 }};
 

@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "base/error.h"
+#include "hub/repack.h"
+#include "hub/video_files.h"
 #include "hub/wording.h"
 
 namespace kinevox {
@@ -65,6 +67,19 @@ ModelChoice choose_model(const SpeechNeeds& needs, std::span<const ListedModel> 
   return {.name = std::string(entry->name),
           .note = fmt::format("This request needs {} ({}), which is not on disk yet.", entry->name,
                               format_bytes(entry->bytes))};
+}
+
+std::string choose_video_model(const HubSettings& settings) {
+  const std::string official(kDefaultVideoModel);
+  const std::string repack(find_in_catalog(kRepackRepository)->name);
+  // A folder wins over an alias of its name, and a repack in it might be quantised. The hub id says what is meant.
+  const auto unshadowed = [](const std::string& alias) {
+    return is_repack(alias) ? std::string(find_in_catalog(alias)->repository) : alias;
+  };
+  const auto is_on_disk = [&](const std::string& alias) {
+    return locate_video(settings, {}, parse_video_name(unshadowed(alias)), /*text_encoder=*/false).is_whole();
+  };
+  return unshadowed(!is_on_disk(official) && is_on_disk(repack) ? repack : official);
 }
 
 }  // namespace kinevox

@@ -29,4 +29,8 @@ struct ModelChoice {
 // decides, and the caller refuses the others by the model's kind. A preset that no model has is an invalid_request.
 ModelChoice choose_model(const SpeechNeeds& needs, std::span<const ListedModel> models);
 
+// LTX-2.3 in full precision: the official files, unless they would need a download and the BF16 repack would not. Text
+// encoders are left out of that comparison. Takes no request.
+std::string choose_video_model(const HubSettings& settings);
+
 }  // namespace kinevox

@@ -47,7 +47,7 @@ SpeechModel Fetch::model(const ModelName& name) {
 VideoModel Fetch::video(const std::string& name, const LocatedVideo& located) {
   using Source = LocatedPart::Source;
   check_nothing_lacks(name, located);
-  VideoModel model{.version = located.version, .name = name};
+  VideoModel model = located.edition.named(name);
   std::vector<std::string> terms;
   for (const auto& [part, source, path] : located.parts) {
     const std::size_t planned = planned_.size();

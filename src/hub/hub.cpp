@@ -80,7 +80,7 @@ VideoModel Hub::find_video(const std::string& name, bool text_encoder) const {
   const ModelName parsed = parse_video_name(name);
   const LocatedVideo located = locate_video(settings_, {}, parsed, text_encoder);
   check_nothing_lacks(parsed.name, located);
-  VideoModel model{.version = located.version, .name = parsed.name};
+  VideoModel model = located.edition.named(parsed.name);
   if (!located.is_whole()) return model;
   for (const LocatedPart& part : located.parts) set_path(model, part.part, part.path);
   return model;

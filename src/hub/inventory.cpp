@@ -47,7 +47,7 @@ ListedModel list_video(const HubSettings& settings, const ModelName& name) {
                     .kind = name.entry->kind,
                     .description = std::string(name.entry->description),
                     .in_place = located.of_other_programs()};
-  for (const CachedFiles& files : video_files(settings.cache, name.version)) {
+  for (const CachedFiles& files : video_files(settings, name)) {
     model.state = State::incomplete;
     model.disk_bytes += files.bytes();
   }
@@ -142,10 +142,8 @@ ListedModel list_voice(const fs::path& root, const std::string& name, const std:
 
 std::vector<ListedModel> list_models(const HubSettings& settings, bool video) {
   std::vector<ListedModel> models = remembered_speech_models(settings.cache);
-  for (const CatalogEntry& entry : catalog()) {
-    if (video && entry.kind.variant == ModelKind::Variant::video) {
-      models.push_back(list_video(settings, parse_hub_name(std::string(entry.name)).value()));
-    }
+  if (video) {
+    for (const ModelName& name : video_catalog()) models.push_back(list_video(settings, name));
   }
   return models;
 }

@@ -98,6 +98,23 @@ std::vector<std::string> gemma3_files(FileSet& files) {
   return listing.all();
 }
 
+// Its index is of no use: it lists the five shards of the unquantised model.
+std::vector<std::string> packed_gemma3_files(FileSet& /*files*/) {
+  return {"config.json", "tokenizer.json", "model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors"};
+}
+
+std::vector<std::string> repack_files(FileSet& files) {
+  const bool older = !files.has(kRepackTransformer) && files.has(kOlderRepackTransformer);
+  return {kRepackConfig,
+          "connector.safetensors",
+          "vae_encoder.safetensors",
+          kRepackVideoVae,
+          kRepackAudioVae,
+          "vocoder.safetensors",
+          kRepackUpscaler,
+          older ? kOlderRepackTransformer : kRepackTransformer};
+}
+
 bool has_own_codec(FileSet& files) {
   return files.has(fmt::format("{}/config.json", kCodecFolder)) ||
          files.has(fmt::format("{}/model.safetensors", kCodecFolder));

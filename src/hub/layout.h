@@ -33,11 +33,20 @@ class LocalFiles : public FileSet {
 
 inline constexpr const char* kCodecFolder = "speech_tokenizer";
 
+inline constexpr const char* kRepackConfig = "embedded_config.json";
+inline constexpr const char* kRepackVideoVae = "vae_decoder.safetensors";
+inline constexpr const char* kRepackAudioVae = "audio_vae.safetensors";
+inline constexpr const char* kRepackUpscaler = "spatial_upscaler_x2_v1_1.safetensors";
+inline constexpr const char* kRepackTransformer = "transformer-distilled-1.1.safetensors";
+inline constexpr const char* kOlderRepackTransformer = "transformer-distilled.safetensors";
+
 // These give the files that must be there and the optional ones that are, with the weights last. So a download in that
 // order which was cut short is never taken for a whole model that just lacks an optional file.
 std::vector<std::string> speech_files(FileSet& files);
 std::vector<std::string> codec_files(FileSet& files);
 std::vector<std::string> gemma3_files(FileSet& files);
+std::vector<std::string> packed_gemma3_files(FileSet& files);
+std::vector<std::string> repack_files(FileSet& files);  // Of an MLX repack of LTX-2.3. Its transformer is the last.
 
 // Whether a Qwen3-TTS model brings its codec.
 bool has_own_codec(FileSet& files);

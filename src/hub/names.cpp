@@ -67,9 +67,9 @@ void refuse_ltx_2_0(const std::string& name) {
 
 std::optional<ModelName> parse_video_folder(const std::string& name) {
   if (std::error_code absent; !fs::is_directory(name, absent)) return std::nullopt;
-  const std::optional<LtxVersion> version = video_version_in(name);
-  if (!version) return std::nullopt;
-  return ModelName{.type = Type::video_folder, .name = name, .version = *version};
+  const std::optional<VideoEdition> edition = video_edition_in(name);
+  if (!edition) return std::nullopt;
+  return ModelName{.type = Type::video_folder, .name = name, .edition = *edition};
 }
 
 bool is_speech_model(const std::string& name) {
@@ -89,8 +89,7 @@ std::optional<ModelName> parse_hub_name(const std::string& name) {
     if (entry->kind.variant == ModelKind::Variant::piper)
       return ModelName{Type::voice, std::string(entry->name), entry};
     if (entry->kind.variant == ModelKind::Variant::video) {
-      const LtxVersion version = entry->repository == kLtx25Repository ? LtxVersion::v2_5 : LtxVersion::v2_3;
-      return ModelName{Type::video, std::string(entry->repository), entry, version};
+      return ModelName{Type::video, std::string(entry->repository), entry, edition_of(entry->repository)};
     }
     const Type type = entry->kind.variant == ModelKind::Variant::codec ? Type::codec : Type::repository;
     return ModelName{type, std::string(entry->repository), entry};
@@ -146,13 +145,20 @@ ModelName parse_video_name(const std::string& name) {
                  .cause = fmt::format("There is no video model or folder called '{}'.", printable(name)),
                  .remedy = "Give ltx-2.3, ltx-2.5, or a folder that holds the files of one."});
   }
-  const auto transformer = [](LtxVersion version) {
-    return video_parts(version, /*text_encoder=*/false).front().name().string();
-  };
+  const auto transformer = [](LtxVersion version) { return video_parts({version}).front().name().string(); };
   throw not_a_model(
-      name, fmt::format("{}; give a folder that holds {} or {}",
+      name, fmt::format("{}; give a folder that holds {}, {} or an MLX repack",
                         fs::is_directory(status) ? "has no video model that Kinevox runs" : "is not a model by itself",
                         transformer(LtxVersion::v2_3), transformer(LtxVersion::v2_5)));
+}
+
+std::vector<ModelName> video_catalog() {
+  std::vector<ModelName> models;
+  for (const CatalogEntry& entry : catalog()) {
+    if (entry.kind.variant == ModelKind::Variant::video)
+      models.push_back(parse_hub_name(std::string(entry.name)).value());
+  }
+  return models;
 }
 
 Error unknown_model(const std::string& name) {

@@ -44,7 +44,8 @@ Part codec_part() {
 Part hub_part(const VideoPart& part) {
   const std::string repository(part.repository);
   if (part.is_folder()) {
-    return {.name = repository, .repository = repository, .key_file = "config.json", .files = gemma3_files};
+    const char* key_file = part.role == VideoPart::Role::repack ? kRepackConfig : "config.json";
+    return {.name = repository, .repository = repository, .key_file = key_file, .files = part.files};
   }
   const std::string file(part.file);
   return {.name = file + " of " + repository, .repository = repository, .key_file = file, .files = [=](FileSet&) {
@@ -53,6 +54,7 @@ Part hub_part(const VideoPart& part) {
 }
 
 std::filesystem::path path_in(const Snapshot& snapshot, const VideoPart& part) {
+  if (part.role == VideoPart::Role::repack) return snapshot.folder / snapshot.files.back();
   return part.is_folder() ? snapshot.folder : snapshot.folder / part.file;
 }
 

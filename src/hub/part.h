@@ -37,6 +37,7 @@ struct Snapshot {
   std::vector<std::string> files;
 };
 
+// As set_path takes it.
 std::filesystem::path path_in(const Snapshot& snapshot, const VideoPart& part);
 
 // The best snapshot in the cache that has all of a part's files, of whatever commit.

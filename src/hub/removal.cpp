@@ -83,7 +83,7 @@ RemoveResult remove_voice(const fs::path& root, const std::string& name) {
 
 RemoveResult remove_video(const HubSettings& settings, const ModelName& model) {
   RemoveResult result{.name = model.name};
-  const std::vector<CachedFiles> parts = video_files(settings.cache, model.version);
+  const std::vector<CachedFiles> parts = video_files(settings, model);
   if (parts.empty()) {
     const std::vector<fs::path> in_place = locate_video(settings, {}, model, /*text_encoder=*/true).of_other_programs();
     if (in_place.empty()) throw not_in_cache(settings.cache, model.name);

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 
 #include "base/error.h"
-#include "base/files.h"
 #include "hub/part.h"
+#include "hub/repack.h"
+#include "hub/safetensors_header.h"
 
 namespace kinevox {
 namespace {
@@ -36,31 +36,24 @@ std::vector<fs::path> files_of(const VideoPart& part, const fs::path& copy) {
   if (!part.is_folder()) return {copy};
   LocalFiles local(copy);
   std::vector<fs::path> files;
-  for (const std::string& file : gemma3_files(local)) files.push_back(copy / file);
+  for (const std::string& file : part.files(local)) files.push_back(copy / file);
   return files;
 }
 
-// A safetensors file starts with the length of its header, which says where each tensor ends.
-bool holds_its_tensors(const fs::path& path) {
-  const MappedFile file(path);
-  std::uint64_t length = 0;
-  if (file.bytes().size() < sizeof length) return false;
-  std::memcpy(&length, file.bytes().data(), sizeof length);
-  const std::span<const std::byte> rest = file.bytes().subspan(sizeof length);
-  if (length > rest.size()) return false;
-  const Config header = Config::parse({reinterpret_cast<const char*>(rest.data()), length}, path.string());
-  return std::ranges::all_of(header.keys(), [&](const std::string& tensor) {
-    const std::vector<Config> offsets = header[tensor]["data_offsets"].items();
-    return offsets.empty() || offsets.back().as<double>() <= static_cast<double>(rest.size() - length);
-  });
+fs::path path_of(const VideoPart& part, const fs::path& copy) {
+  return part.role == VideoPart::Role::repack ? files_of(part, copy).back() : copy;
 }
 
-// Browsers and other programs may give a download its final name before it is whole.
-bool is_finished(const VideoPart& part, const fs::path& copy) {
+// Browsers and other programs may give a download its final name before it is whole. Nor does the name of a repack's
+// folder vouch for its precision.
+bool is_usable(const VideoPart& part, const fs::path& copy) {
+  const auto is_whole = [](const fs::path& file) {
+    return file.extension() == ".safetensors" ? header_if_whole(file).has_value() : fs::is_regular_file(file);
+  };
   try {
-    return std::ranges::all_of(files_of(part, copy), [](const fs::path& file) {
-      return file.extension() == ".safetensors" ? holds_its_tensors(file) : fs::is_regular_file(file);
-    });
+    return std::ranges::all_of(files_of(part, copy), is_whole) &&
+           (part.role != VideoPart::Role::repack ||
+            repack_quantization(path_of(part, copy)) == edition_of(part.repository).quantization);
   } catch (const std::runtime_error&) {
     return false;
   }
@@ -72,39 +65,57 @@ LocatedPart locate_shared(const HubSettings& settings, const HubEvents& events, 
   }
   for (const fs::path& folder : settings.model_folders) {
     for (const fs::path& copy : copies_in(folder, part)) {
-      if (is_finished(part, copy)) return {part, Source::other_program, copy};
-      events.notice(fmt::format("Not using {}, which is incomplete or cannot be read.", copy.string()));
+      if (is_usable(part, copy)) return {part, Source::other_program, path_of(part, copy)};
+      events.notice(fmt::format("Not using {}, which is incomplete, unreadable or another model.", copy.string()));
     }
   }
   return {.part = part};
 }
 
-LocatedPart locate_in(const fs::path& folder, const VideoPart& part) {
-  const std::vector<fs::path> copies = copies_in(folder, part);
-  if (copies.empty()) return {part, Source::lacking, folder / part.file};
+// The part, or else each of its files that is lacking.
+std::vector<LocatedPart> locate_in(const fs::path& folder, const VideoPart& part) {
+  const std::vector<fs::path> copies =
+      part.role == VideoPart::Role::repack ? std::vector{folder} : copies_in(folder, part);
+  if (copies.empty()) return {{part, Source::lacking, folder / part.file}};
+  std::vector<LocatedPart> lacking;
   for (const fs::path& file : files_of(part, copies.front())) {
-    if (!fs::is_regular_file(file)) return {part, Source::lacking, file};
+    if (!fs::is_regular_file(file)) lacking.push_back({part, Source::lacking, file});
   }
-  return {part, Source::named_folder, copies.front()};
+  if (!lacking.empty()) return lacking;
+  return {{part, Source::named_folder, path_of(part, copies.front())}};
+}
+
+std::vector<LocatedPart> locate_text_encoder(const HubSettings& settings, const HubEvents& events,
+                                             const ModelName& model, const std::vector<VideoPart>& encoders) {
+  if (model.type == ModelName::Type::video_folder) {
+    for (const VideoPart& part : encoders) {
+      if (!part.is_folder() || !copies_in(model.name, part).empty()) return locate_in(fs::absolute(model.name), part);
+    }
+  }
+  for (const VideoPart& part : encoders) {
+    if (LocatedPart found = locate_shared(settings, events, part); found.source != Source::hub) return {found};
+  }
+  return {{.part = encoders.front()}};
 }
 
 }  // namespace
 
-std::optional<LtxVersion> video_version_in(const fs::path& folder) {
-  std::optional<LtxVersion> best;
+std::optional<VideoEdition> video_edition_in(const fs::path& folder) {
+  std::optional<VideoEdition> best;
   std::int64_t least_lacking = 0;
   for (const LtxVersion version : {LtxVersion::v2_3, LtxVersion::v2_5}) {
     bool any = false;
     std::int64_t lacking = 0;
-    for (const VideoPart& part : video_parts(version, /*text_encoder=*/false)) {
+    for (const VideoPart& part : video_parts({version})) {
       const bool there = !copies_in(folder, part).empty();
       any = any || there;
       if (!there) lacking += part.bytes;
     }
     if (!any || (best && lacking >= least_lacking)) continue;
-    best = version;
+    best = {version};
     least_lacking = lacking;
   }
+  if ((!best || least_lacking > 0) && is_repack(folder)) return VideoEdition{.mlx_repack = true};
   return best;
 }
 
@@ -123,11 +134,26 @@ std::vector<fs::path> LocatedVideo::of_other_programs() const {
 
 LocatedVideo locate_video(const HubSettings& settings, const HubEvents& events, const ModelName& model,
                           bool text_encoder) {
-  LocatedVideo video{.version = model.version};
-  for (const VideoPart& part : video_parts(model.version, text_encoder)) {
-    const bool named =
-        model.type == ModelName::Type::video_folder && !(part.is_folder() && copies_in(model.name, part).empty());
-    video.parts.push_back(named ? locate_in(fs::absolute(model.name), part) : locate_shared(settings, events, part));
+  LocatedVideo video{.edition = model.edition};
+  const auto add = [&](const std::vector<LocatedPart>& parts) {
+    video.parts.insert(video.parts.end(), parts.begin(), parts.end());
+  };
+  const bool named = model.type == ModelName::Type::video_folder;
+  if (named && model.edition.mlx_repack) refuse_newer_repack(model.name);
+  for (const VideoPart& part : video_parts(model.edition)) {
+    add(named ? locate_in(fs::absolute(model.name), part) : std::vector{locate_shared(settings, events, part)});
+  }
+  if (const LocatedPart& first = video.parts.front();
+      model.edition.mlx_repack && first.source == Source::named_folder) {
+    video.edition.quantization = repack_quantization(first.path);
+  }
+  if (!text_encoder) return video;
+
+  add(locate_text_encoder(settings, events, model, text_encoders(video.edition)));
+  if (const LocatedPart& encoder = video.parts.back();
+      encoder.part.repository == kPackedGemma3Repository && video.edition.quantization == Quantization::none) {
+    events.notice(fmt::format("Using the 4-bit text encoder in {}, which is less exact than {}.", encoder.path.string(),
+                              kGemma3Repository));
   }
   return video;
 }

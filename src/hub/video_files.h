@@ -13,8 +13,8 @@
 
 namespace kinevox {
 
-// The version of which a folder holds a file. Of two, the one that it lacks less of.
-std::optional<LtxVersion> video_version_in(const std::filesystem::path& folder);
+// The model of which a folder holds a file. Of two, the one that it lacks less of.
+std::optional<VideoEdition> video_edition_in(const std::filesystem::path& folder);
 
 struct LocatedPart {
   enum class Source {
@@ -27,12 +27,12 @@ struct LocatedPart {
 
   VideoPart part;
   Source source = Source::hub;
-  std::filesystem::path path;  // Of what is lacking, the file that should be there.
+  std::filesystem::path path;  // As set_path takes it. Of what is lacking, the file that should be there.
 };
 
 struct LocatedVideo {
-  LtxVersion version = LtxVersion::v2_3;
-  std::vector<LocatedPart> parts;
+  VideoEdition edition;
+  std::vector<LocatedPart> parts;  // The text encoder last.
 
   bool is_whole() const;
   std::vector<std::filesystem::path> of_other_programs() const;

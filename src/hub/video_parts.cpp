@@ -11,13 +11,12 @@ namespace {
 
 using enum VideoPart::Role;
 
-constexpr std::array<VideoPart, 3> kParts23 = {{
+constexpr std::array<VideoPart, 2> kParts23 = {{
     {checkpoint, kLtx23Repository, "ltx-2.3-22b-distilled-1.1.safetensors", 46'149'345'334},
     {upscaler, kLtx23Repository, "ltx-2.3-spatial-upscaler-x2-1.1.safetensors", 995'743'560},
-    {text_encoder, kGemma3Repository, "", 24'400'000'000},
 }};
 
-constexpr std::array<VideoPart, 6> kParts25 = {{
+constexpr std::array<VideoPart, 5> kParts25 = {{
     {transformer, kLtx25Repository, "diffusion_models/ltx-2.5-22b-distilled-transformer-bf16.safetensors",
      42'018'190'584},
     {video_vae, kLtx25Repository, "vae/ltx-2.5-video-vae-conv-bf16.safetensors", 1'452'269'922},
@@ -25,30 +24,59 @@ constexpr std::array<VideoPart, 6> kParts25 = {{
     {upscaler, kLtx25Repository, "latent_upscale_models/ltx-2.5-latent-spatial-upscaler-x2-bf16-1.0.safetensors",
      995'778'752},
     {duration_head, kLtx25Repository, "model_patches/ltx-2.5-duration-head-bf16.safetensors", 3'843'690},
-    {text_encoder, kLtx25Repository, "text_encoders/gemma4-12b-with-proj-ltx-2.5-bf16.safetensors", 26'263'858'182},
 }};
+
+constexpr std::int64_t kBesideTransformer = 9'157'305'556;
+constexpr VideoPart kRepack = {repack, kRepackRepository, "", 37'987'700'000 + kBesideTransformer, repack_files};
+constexpr VideoPart kRepack8 = {repack, kRepack8Repository, "", 20'597'189'549 + kBesideTransformer, repack_files};
+constexpr VideoPart kRepack4 = {repack, kRepack4Repository, "", 11'322'002'285 + kBesideTransformer, repack_files};
+
+constexpr VideoPart kGemma3 = {text_encoder, kGemma3Repository, "", 24'400'000'000, gemma3_files};
+constexpr VideoPart kPackedGemma3 = {text_encoder, kPackedGemma3Repository, "", 8'062'060'957, packed_gemma3_files};
+constexpr VideoPart kGemma4 = {text_encoder, kLtx25Repository,
+                               "text_encoders/gemma4-12b-with-proj-ltx-2.5-bf16.safetensors", 26'263'858'182};
 
 }  // namespace
 
-std::vector<VideoPart> video_parts(LtxVersion version, bool text_encoder) {
-  std::vector<VideoPart> parts = version == LtxVersion::v2_3 ? std::vector(kParts23.begin(), kParts23.end())
-                                                             : std::vector(kParts25.begin(), kParts25.end());
-  if (!text_encoder)
-    std::erase_if(parts, [](const VideoPart& part) { return part.role == VideoPart::Role::text_encoder; });
-  return parts;
+VideoEdition edition_of(std::string_view repository) {
+  if (repository == kRepackRepository) return {.mlx_repack = true};
+  if (repository == kRepack8Repository) return {.mlx_repack = true, .quantization = Quantization::eight_bits};
+  if (repository == kRepack4Repository) return {.mlx_repack = true, .quantization = Quantization::four_bits};
+  return {.version = repository == kLtx25Repository ? LtxVersion::v2_5 : LtxVersion::v2_3};
+}
+
+std::vector<VideoPart> video_parts(const VideoEdition& edition) {
+  if (edition.version == LtxVersion::v2_5) return {kParts25.begin(), kParts25.end()};
+  if (!edition.mlx_repack) return {kParts23.begin(), kParts23.end()};
+  if (edition.quantization == Quantization::none) return {kRepack};
+  return {edition.quantization == Quantization::eight_bits ? kRepack8 : kRepack4};
+}
+
+// The repacks' own runtime uses the 4-bit Gemma with all three, so whoever has one of them is likely to have that.
+std::vector<VideoPart> text_encoders(const VideoEdition& edition) {
+  if (edition.version == LtxVersion::v2_5) return {kGemma4};
+  if (!edition.mlx_repack) return {kGemma3};
+  if (edition.quantization == Quantization::none) return {kGemma3, kPackedGemma3};
+  return {kPackedGemma3, kGemma3};
 }
 
 void set_path(VideoModel& model, const VideoPart& part, const std::filesystem::path& path) {
   if (part.role == checkpoint || part.role == transformer) model.transformer = path;
   if (part.role == checkpoint || part.role == video_vae) model.video_vae = path;
   if (part.role == checkpoint || part.role == audio_vae) model.audio_vae = path;
+  if (part.role == repack) {
+    model.transformer = path;
+    model.video_vae = path.parent_path() / kRepackVideoVae;
+    model.audio_vae = path.parent_path() / kRepackAudioVae;
+    model.upscaler = path.parent_path() / kRepackUpscaler;
+  }
   if (part.role == upscaler) model.upscaler = path;
   if (part.role == duration_head) model.duration_head = path;
   if (part.role == text_encoder) model.text_encoder = path;
 }
 
 std::string terms_of(std::string_view repository) {
-  if (repository == kGemma3Repository) {
+  if (repository == kGemma3Repository || repository == kPackedGemma3Repository) {
     return "Gemma 3, the text encoder, is under Google's Gemma Terms of Use: https://ai.google.dev/gemma/terms";
   }
   return fmt::format(

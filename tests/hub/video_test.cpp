@@ -1,6 +1,8 @@
 // Where the hub finds a video model's files with no network, and which names it refuses.
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include "hub/choice.h"
 #include "hub/hub.h"
 #include "support/scratch.h"
 
@@ -20,6 +22,15 @@ constexpr const char* kGemma3 = "gemma-3-12b-it-qat-q4_0-unquantized";
 std::string safetensors() {
   const std::string header = R"({"__metadata__":{"a":"b"},"w":{"dtype":"U8","shape":[4],"data_offsets":[0,4]}})";
   return static_cast<char>(header.size()) + std::string(7, '\0') + header + "data";
+}
+
+// Of a repack of width 64, with only the shapes that tell how it is packed.
+std::string packed_transformer(int bits, int group) {
+  const std::string header =
+      fmt::format(R"({{"{0}proj_in.weight":{{"shape":[256,{1}]}},"{0}proj_out.weight":{{"shape":[64,{2}]}},)"
+                  R"("{0}proj_out.scales":{{"shape":[64,{3}]}}}})",
+                  "transformer.transformer_blocks.0.ff.", 64 * bits / 32, 256 * bits / 32, 256 / group);
+  return static_cast<char>(header.size()) + std::string(7, '\0') + header;
 }
 
 class VideoHub : public testing::Test {
@@ -52,6 +63,28 @@ class VideoHub : public testing::Test {
             .upscaler = add("latent_upscale_models/ltx-2.5-latent-spatial-upscaler-x2-bf16-1.0.safetensors"),
             .text_encoder = add("text_encoders/gemma4-12b-with-proj-ltx-2.5-bf16.safetensors"),
             .duration_head = add("model_patches/ltx-2.5-duration-head-bf16.safetensors")};
+  }
+
+  VideoModel repack(const fs::path& folder, int bits = 0) const {
+    scratch_.write(folder / "embedded_config.json", "{}");
+    for (const char* file : {"connector.safetensors", "vae_encoder.safetensors", "vocoder.safetensors"}) {
+      weights(folder / file);
+    }
+    return {.name = scratch_.path() / folder,
+            .transformer = scratch_.write(folder / "transformer-distilled-1.1.safetensors",
+                                          bits == 0 ? safetensors() : packed_transformer(bits, 64)),
+            .video_vae = weights(folder / "vae_decoder.safetensors"),
+            .audio_vae = weights(folder / "audio_vae.safetensors"),
+            .upscaler = weights(folder / "spatial_upscaler_x2_v1_1.safetensors"),
+            .mlx_repack = true,
+            .quantization = static_cast<Quantization>(bits)};
+  }
+
+  fs::path packed_gemma3(const fs::path& folder) const {
+    scratch_.write(folder / "config.json", "{}");
+    scratch_.write(folder / "tokenizer.json", "{}");
+    weights(folder / "model-00001-of-00002.safetensors");
+    return weights(folder / "model-00002-of-00002.safetensors").parent_path();
   }
 
   Hub hub() {
@@ -161,6 +194,72 @@ TEST_F(VideoHub, AnotherProgramsUnfinishedFileIsPassedOver) {
   EXPECT_EQ(hub().find_video("ltx-2.3", true).text_encoder, gemma);
   fs::remove(gemma / "shard.safetensors");
   EXPECT_EQ(hub().find_video("ltx-2.3", true).text_encoder, "");
+}
+
+TEST_F(VideoHub, KnowsARepacksPrecisionBeforeItIsOnDisk) {
+  for (const auto& [name, suffix, bits] :
+       {std::tuple("ltx-2.3-mlx-bf16", "", 0), {"dgrauet/LTX-2.3-mlx-q8", "-q8", 8}, {"ltx-2.3-q4", "-q4", 4}}) {
+    EXPECT_EQ(hub().find_video(name, true), (VideoModel{.name = std::string("dgrauet/ltx-2.3-mlx") + suffix,
+                                                        .mlx_repack = true,
+                                                        .quantization = static_cast<Quantization>(bits)}));
+  }
+}
+
+TEST_F(VideoHub, ARepacksFolderHasThePrecisionOfItsTransformer) {
+  for (const int bits : {0, 8, 4}) {
+    VideoModel model = repack("mine", bits);
+    EXPECT_EQ(hub().get_video(model.name, false), model);
+    const fs::path older = weights("mine/transformer-distilled.safetensors");
+    EXPECT_EQ(hub().get_video(model.name, false), model);
+    fs::rename(std::exchange(model.transformer, older), older);
+    EXPECT_EQ(hub().get_video(model.name, false), model);
+  }
+}
+
+TEST_F(VideoHub, ARepackPrefersTheTextEncoderOfItsPrecisionAndTakesEither) {
+  const std::string plain = repack("plain").name, packed = repack("packed", 8).name;
+  EXPECT_THAT(refusal(ErrorCode::download_failed, plain), HasSubstr(kGemma3));
+  EXPECT_THAT(refusal(ErrorCode::download_failed, packed), HasSubstr("gemma-3-12b-it-4bit"));
+
+  const fs::path small = packed_gemma3("listed/gemma-3-12b-it-4bit");
+  EXPECT_EQ(hub().get_video(plain, true).text_encoder, small);
+  EXPECT_THAT(notices_, ElementsAre(HasSubstr("Using the 4-bit text encoder")));
+  EXPECT_THAT(refusal(ErrorCode::download_failed, ltx_2_3("official").name), HasSubstr(kGemma3));
+
+  const fs::path full = gemma3(fs::path("listed") / kGemma3);
+  EXPECT_EQ(hub().get_video(plain, true).text_encoder, full);
+  EXPECT_EQ(hub().get_video(packed, true).text_encoder, small);
+  fs::remove_all(small);
+  EXPECT_EQ(hub().get_video(packed, true).text_encoder, full);
+}
+
+TEST_F(VideoHub, SaysWhatIsWrongWithARepacksFolder) {
+  const VideoModel partial = repack("partial");
+  fs::rename(partial.transformer, partial.name + "/transformer-dev.safetensors");
+  fs::remove(partial.name + "/connector.safetensors");
+  EXPECT_THAT(refusal(ErrorCode::bad_model, partial.name),
+              HasSubstr("partial lacks connector.safetensors, transformer-distilled-1.1.safetensors."));
+
+  const VideoModel other = repack("other");
+  scratch_.write("other/transformer-distilled-1.1.safetensors", packed_transformer(8, 32));
+  EXPECT_THAT(refusal(ErrorCode::bad_model, other.name), HasSubstr("8 bits in groups of 32"));
+  scratch_.write("other/embedded_config.json", R"({"transformer": {"use_keyframes_abs_pos_embedding": true}})");
+  EXPECT_THAT(refusal(ErrorCode::bad_model, other.name), HasSubstr("is an MLX repack of LTX-2.5"));
+}
+
+TEST_F(VideoHub, TheDefaultIsTheBf16RepackOnlyIfThatSparesADownload) {
+  const auto chosen = [&] { return choose_video_model(hub().settings()); };
+  repack("listed/ltx-2.3-mlx-q8", 8);
+  repack("listed/ltx-2.3-mlx-q4", 4);
+  repack("listed/ltx-2.3-mlx", 4);  // Misnamed.
+  EXPECT_EQ(hub().find_video("ltx-2.3-mlx", false).transformer, "");
+  EXPECT_NE(hub().find_video("ltx-2.3-mlx-q4", false).transformer, "");
+  EXPECT_EQ(chosen(), "ltx-2.3");
+  repack("listed/ltx-2.3-mlx");
+  weights(fs::path("listed") / kCheckpoint);
+  EXPECT_EQ(chosen(), "ltx-2.3-mlx");
+  weights(fs::path("listed") / kUpscaler);
+  EXPECT_EQ(chosen(), "ltx-2.3");
 }
 
 TEST_F(VideoHub, SpeechAndVideoModelsAreNotTakenForEachOther) {
