@@ -6,6 +6,7 @@
 #include <span>
 #include <utility>
 
+#include "hub/choice.h"
 #include "hub/names.h"
 #include "hub/wording.h"
 #include "request/checks.h"
@@ -149,10 +150,13 @@ ListedModel Models::describe_speech(const std::string& name) const {
 std::string Models::default_video() const {
   if (!policy_.trusted) {
     for (const ListedModel& model : list()) {
-      if (model.kind.variant == Variant::video && (model.state == State::ready || policy_.only)) return model.name;
+      if (model.kind.variant != Variant::video) continue;
+      if (policy_.only) return model.name;
+      if (model.state != State::ready) continue;
+      if (find_video(model.name, /*text_encoder=*/false).quantization == Quantization::none) return model.name;
     }
   }
-  return std::string(kDefaultVideoModel);
+  return choose_video_model(hub_.settings());
 }
 
 SpeechModel Models::speech(const std::string& name, const std::stop_token& stop) const {

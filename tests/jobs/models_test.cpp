@@ -38,6 +38,17 @@ TEST_F(ServedModels, AreKnownByTheirNamesAndNeverByAPath) {
       HasSubstr("no path"));
 }
 
+TEST(DefaultVideo, IsAQuantisedModelOnlyIfTheServerRunsNoOther) {
+  const ScratchFolder cache;
+  const Hub hub({.cache = cache.path(), .offline = "HF_HUB_OFFLINE"});
+  ModelPolicy policy = {.served = {{"a", kTiny / "ltx-2.3-mlx-q8"}}, .trusted = false};
+  EXPECT_EQ(Models(hub, policy).default_video(), kDefaultVideoModel);
+  policy.served["b"] = kTiny / "ltx-2.3-mlx";
+  EXPECT_EQ(Models(hub, policy).default_video(), "b");
+  policy.only = "a";
+  EXPECT_EQ(Models(hub, policy).default_video(), "a");
+}
+
 TEST_F(ServedModels, WhatIsNotOnDiskMustBePulled) {
   const Models models = serving();
   EXPECT_THAT(error_from(ErrorCode::model_not_found, [&] { models.describe_speech("qwen3-tts"); }), HasSubstr("pull"));
