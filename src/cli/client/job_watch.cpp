@@ -82,6 +82,20 @@ class JobDisplay {
   bool waited_ = false;
 };
 
+void follow(const ServerClient& server, const std::string& id, JobDisplay& display, const JobListener& listener) {
+  bool ended = false;
+  server.listen({.path = job_path(id) + "/events"}, [&](const Json& event) {
+    if (event.contains("status")) {
+      listener(event);
+      display.show(event);
+      ended = has_ended(event);
+    } else if (error_from(event.at("error")).code() == ErrorCode::not_found) {
+      throw Error({.code = ErrorCode::cancelled, .cause = "The job was deleted from the server."});
+    }
+  });
+  if (!ended) throw ServerGone({.code = ErrorCode::unavailable, .cause = "The server broke off before the job ended."});
+}
+
 }  // namespace
 
 std::string job_path(const std::string& id) { return "/v1/jobs/" + escape_for_url(id); }
@@ -104,19 +118,18 @@ Json watch_job(const ServerClient& server, const std::string& id, StatusLine& st
   JobDisplay display(status, reword);
   Json job;
   outlast_restarts([&](const auto& heard) {
-    server.listen({.path = job_path(id) + "/events"}, [&](const Json& event) {
-      if (event.contains("status")) {
-        heard();
-        display.show(job = event);
-      } else if (error_from(event.at("error")).code() == ErrorCode::not_found) {
-        throw Error({.code = ErrorCode::cancelled, .cause = "The job was deleted from the server."});
-      }
+    follow(server, id, display, [&](const Json& state) {
+      heard();
+      job = state;
     });
-    if (job.is_null() || !has_ended(job)) {
-      throw ServerGone({.code = ErrorCode::unavailable, .cause = "The server broke off before the job ended."});
-    }
   });
   return job;
+}
+
+void follow_job(const ServerClient& server, const std::string& id, StatusLine& status, const JobListener& listener) {
+  const Rewording as_it_is = std::identity();
+  JobDisplay display(status, as_it_is);
+  follow(server, id, display, listener);
 }
 
 void check_success(const Json& job, const Rewording& reword) {

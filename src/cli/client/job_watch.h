@@ -22,6 +22,11 @@ using Rewording = std::function<std::string(std::string)>;
 nlohmann::ordered_json watch_job(const ServerClient& server, const std::string& id, StatusLine& status,
                                  const Rewording& reword = std::identity());
 
+using JobListener = std::function<void(const nlohmann::ordered_json& job)>;
+
+// The same for a server that will not come back. `listener` gets each state of the job, to its last.
+void follow_job(const ServerClient& server, const std::string& id, StatusLine& status, const JobListener& listener);
+
 // Throws the error of a job that has ended without success.
 void check_success(const nlohmann::ordered_json& job, const Rewording& reword = std::identity());
 
