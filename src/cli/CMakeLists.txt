@@ -8,7 +8,10 @@ add_executable(kinevox json_loops.cpp  # First: see there.
                        video.cpp video_options.cpp video_report.cpp voices.cpp
                        jobs.cpp ps.cpp stop.cpp table.cpp
                        client/job_watch.cpp client/job_words.cpp client/remote_job.cpp client/server_client.cpp
-                       client/speech.cpp client/venue.cpp client/video.cpp)
+                       client/speech.cpp client/venue.cpp client/video.cpp
+                       qualify.cpp qualify/checks.cpp qualify/clip_size.cpp qualify/ffprobe.cpp qualify/known_runs.cpp
+                       qualify/own_server.cpp qualify/program.cpp qualify/scratch_folder.cpp qualify/summary.cpp
+                       qualify/trial.cpp)
 target_link_libraries(kinevox
   PRIVATE kinevox_server kinevox_text_encoding CLI11::CLI11 CURL::libcurl tomlplusplus::tomlplusplus)
 add_dependencies(kinevox kinevox-worker-torch)

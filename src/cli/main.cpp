@@ -17,6 +17,7 @@
 #include "cli/list.h"
 #include "cli/ps.h"
 #include "cli/pull.h"
+#include "cli/qualify.h"
 #include "cli/rm.h"
 #include "cli/say.h"
 #include "cli/serve.h"
@@ -143,7 +144,7 @@ int run(int argc, char** argv) {
     app.set_version_flag("--version", "kinevox " KINEVOX_VERSION, "Show the version");
     app.require_subcommand(0, 1);
     for (const auto add : {add_say, add_video, add_voices, add_serve, add_jobs, add_ps, add_stop, add_pull, add_list,
-                           add_rm, add_doctor}) {
+                           add_rm, add_doctor, add_qualify}) {
       add(app);
     }
     for (CLI::App* verb : app.get_subcommands({})) verb->group("Verbs");

@@ -13,7 +13,7 @@ from driver import BASE, CUSTOM_VOICE, PIPER
 
 def test_help_names_every_verb_and_the_manual_every_flag(kinevox):
     overview = kinevox.run("--help").stdout.decode()
-    verbs = ["say", "video", "voices", "serve", "jobs", "ps", "stop", "pull", "list", "rm", "doctor"]
+    verbs = ["say", "video", "voices", "serve", "jobs", "ps", "stop", "pull", "list", "rm", "doctor", "qualify"]
     assert re.findall(r"^  (\w+) {2,}", overview, re.MULTILINE) == verbs
     assert kinevox.run().stdout.decode() == kinevox.run("help").stdout.decode() == overview
     assert re.fullmatch(rb"kinevox \d+\.\d+\.\d+\n", kinevox.run("--version").stdout)
