@@ -163,6 +163,9 @@ void add_qualify(CLI::App& app) {
   hardware.lease_file(options->lease_file);
   hardware.add("--memory-limit", "SIZE", "The most to use on that device, such as 12GiB [what is free]",
                [options](const std::string& value) { options->request.memory_limit = parse_memory_limit(value); });
+  verb.add_flag("--allow-low-memory", request.allow_low_memory, "Try even on a Mac with less than 15 GB")
+      ->disable_flag_override()
+      ->group("Hardware");
 
   verb.footer(kFooter);
   verb.callback([options, &verb] {

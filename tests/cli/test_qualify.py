@@ -142,7 +142,7 @@ def test_it_leaves_the_users_server_alone_and_waits_for_its_lease(kinevox):
     kinevox.environment |= {"KINEVOX_HOME": str(home), "KINEVOX_API_KEY": "mine", "KINEVOX_ONLY": "qwen3-tts"}
     server = kinevox.start("serve", "--port", "0", "--lease-file", lease)
     url = server.stdout.readline().decode().strip()
-    kinevox.environment |= {"KINEVOX_SERVER": url, "KINEVOX_PORT": url.rpartition(":")[2]}
+    kinevox.environment |= {"KINEVOX_SERVER": url, "KINEVOX_PORT": url.rpartition(":")[2], "KINEVOX_DEVICE": "cuda"}
     before = sorted(home.rglob("*"))
 
     with lease.open() as lock:

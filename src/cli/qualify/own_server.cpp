@@ -20,11 +20,11 @@ Program start(const std::filesystem::path& home, const std::vector<std::string>&
   const std::string key = fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
   ::setenv("KINEVOX_HOME", home.c_str(), /*overwrite=*/1);
   ::setenv("KINEVOX_API_KEY", key.c_str(), /*overwrite=*/1);  // Other users can reach the port, and read a flag.
-  ::unsetenv("KINEVOX_ONLY");
 
-  // Each flag overrides a variable that may be set for the user's own server.
-  std::vector<std::string> command = {
-      executable_folder() / "kinevox", "serve", "--host=127.0.0.1", "--port=0", "--device=auto", "--lazy-load"};
+  // These variables, and those that the flags override, may be set for the user's own server.
+  for (const char* name : {"KINEVOX_ONLY", "KINEVOX_DEVICE", "KINEVOX_ENGINE"}) ::unsetenv(name);
+  std::vector<std::string> command = {executable_folder() / "kinevox", "serve", "--host=127.0.0.1", "--port=0",
+                                      "--lazy-load"};
   command.insert(command.end(), flags.begin(), flags.end());
   return {command, home / "server"};
 }
