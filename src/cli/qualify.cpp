@@ -5,6 +5,7 @@
 #include <memory>
 #include <nlohmann/json.hpp>
 
+#include "base/memory.h"
 #include "base/output_file.h"
 #include "base/utc.h"
 #include "cli/flags.h"
@@ -13,7 +14,6 @@
 #include "cli/qualify/known_runs.h"
 #include "cli/qualify/summary.h"
 #include "cli/qualify/trial.h"
-#include "jobs/machine.h"
 #include "jobs/video_service.h"
 #include "request/checks.h"
 #include "request/video_words.h"

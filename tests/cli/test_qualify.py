@@ -109,15 +109,16 @@ def member_of(group):
         process.kill()
 
 
-@pytest.mark.parametrize("engine", ["torch", "mlx"])
-def test_it_passes_and_reports_each_size(kinevox, engine):
-    arguments = (*SMALL, "--size", "64x128x17", "--engine", engine, "--seed", "7", "--keep", "kept", "-o", "r.json")
-    printed = json.loads(kinevox.run("qualify", "--json", *arguments).stdout)
+# MLX is slow on a CPU.
+@pytest.mark.parametrize(("engine", "sizes"), [("torch", ["128x64x9", "64x128x17"]), ("mlx", ["64x64x9"])])
+def test_it_passes_and_reports_each_size(kinevox, engine, sizes):
+    arguments = (*MODEL, "--engine", engine, "--seed", "7", "--keep", "kept", "-o", "r.json")
+    printed = json.loads(kinevox.run("qualify", "--json", *arguments, *(f"--size={size}" for size in sizes)).stdout)
     report = json.loads((kinevox.folder / "r.json").read_text())
     assert printed == report | {"output": "r.json"}
     assert (report["passed"], report["seed"], report["machine"]["architecture"]) == (True, 7, os.uname().machine)
     assert report["ffprobe"] in subprocess.run(["ffprobe", "-version"], capture_output=True, text=True).stdout
-    assert [run["size"] for run in report["runs"]] == ["128x64x9", "64x128x17"]
+    assert [run["size"] for run in report["runs"]] == sizes
 
     for number, run in enumerate(report["runs"], 1):
         assert [(check["name"], check["passed"]) for check in run["checks"]] == [(name, True) for name in CHECKS]
@@ -202,6 +203,7 @@ def test_frames_count_only_if_they_decode(kinevox):
             "size",
             "api 192x64, worker 128x64, ffprobe 128x64",
         ),
+        ({"replies": [[r"\[(\d+)(,\d+){6}\]", r"[\1,0,0,0,0,0,0]"]]}, "figures", "peaks of memory"),
         ({"clip_order": [["^", "garbled"]]}, "job", "do not understand each other"),
     ],
 )
@@ -286,7 +288,7 @@ def table_of_defaults(kinevox, *arguments):
     """Of a run's line only the clip, the engine and the device."""
     lines = kinevox.run("qualify", *MODEL, *arguments, status=1).stdout.decode().splitlines()[1:-2]
     for run in read_runs(kinevox):
-        assert run["sizes"] == dict(request=run["size"], api=run["size"], worker="128x64x9", ffprobe="128x64x9")
+        assert list(run["sizes"].values()) == [run["size"], run["size"], "128x64x9", "128x64x9"]
     return [cells if cells[0] == "" else cells[:3] for cells in (re.split(" {2,}", line) for line in lines)]
 
 

@@ -55,13 +55,14 @@ def pass_order(parent, worker, settings, pid):
             send(parent, reply, edits=answer_edits)
 
 
-def pass_pulses(worker, parent):
+def pass_pulses(worker, parent, settings):
     for pulse, _ in messages(worker):
-        send(parent, pulse)
+        send(parent, pulse, edits=settings.get("replies", []))
     os._exit(0)
 
 
-def main(program, settings, descriptor):
+def main(program, settings_text, descriptor):
+    settings = json.loads(settings_text)
     near, far = socket.socketpair()
     parent = socket.socket(fileno=int(descriptor))
     pid = os.getpid()
@@ -71,11 +72,11 @@ def main(program, settings, descriptor):
         os.execv(program, [program, str(far.fileno())])
     os.setpgid(0, 0)
     far.close()
-    threading.Thread(target=pass_pulses, args=(near, parent)).start()
+    threading.Thread(target=pass_pulses, args=(near, parent, settings)).start()
     for _, (line,) in messages(parent):
         ours, its = socket.socketpair()
         send(near, "", [its.detach()])
-        threading.Thread(target=pass_order, args=(socket.socket(fileno=line), ours, json.loads(settings), pid)).start()
+        threading.Thread(target=pass_order, args=(socket.socket(fileno=line), ours, settings, pid)).start()
     os._exit(0)
 
 
