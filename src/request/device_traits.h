@@ -15,7 +15,7 @@ namespace kinevox {
 struct DeviceTraits {
   bool unified_memory = false;     // The device's memory is the host's, so whatever else runs shares it.
   bool pins_memory = false;        // Streamed weights can wait in pinned host memory, and arrive beside the computing.
-  int blocks_ahead = 0;            // How many streamed blocks are on the device before their turn.
+  int blocks_ahead = 0;            // How many streamed blocks are fetched while an earlier one computes.
   bool records_steps = false;      // A Replay is recorded once and launched whole.
   bool warms_up = false;           // A speech model that is loaded ahead of its first request says a word to itself.
   std::int64_t context_bytes = 0;  // What a process takes of the device before its first tensor.
@@ -23,6 +23,9 @@ struct DeviceTraits {
 
 // An allowance for Metal's compiled kernels and command buffers. It has not been measured.
 inline constexpr std::int64_t kMetalContextBytes = std::int64_t{300} << 20;
+
+// The most scores of attention that an engine holds at once on Metal, each in float32 and at most twice.
+inline constexpr std::int64_t kMetalMostScores = std::int64_t{1} << 25;
 
 constexpr DeviceTraits traits_of(Device device) {
   switch (device.kind) {

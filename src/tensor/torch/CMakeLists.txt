@@ -1,6 +1,6 @@
 kinevox_library(torch_glue
-  SOURCES conveyor.cpp decoding.cpp engine.cpp matrix.cpp memory.cpp ops.cpp replay.cpp tensor.cpp transformer.cpp
-          volume.cpp
+  SOURCES conveyor.cpp decoding.cpp engine.cpp matrix.cpp memory.cpp mps_device.cpp mps_ops.cpp ops.cpp replay.cpp
+          tensor.cpp transformer.cpp volume.cpp
   PUBLIC kinevox_tensor
   PRIVATE kinevox_cpu_kernels torch::cpu ${CMAKE_DL_LIBS})
 target_compile_options(kinevox_torch_glue PRIVATE -O1)  # Glue: the time goes to the kernels, and ATen compiles slowly.

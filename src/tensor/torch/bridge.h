@@ -9,6 +9,7 @@
 #include "tensor/kernels/cpu/kernels.h"
 #include "tensor/kernels/format.h"
 #include "tensor/tensor.h"
+#include "tensor/torch/mps_device.h"
 
 namespace kinevox {
 
@@ -16,7 +17,10 @@ struct Tensor::Impl {
   at::Tensor value;
 };
 
-inline Tensor wrap(at::Tensor value) { return Tensor(std::make_shared<Tensor::Impl>(Tensor::Impl{std::move(value)})); }
+inline Tensor wrap(at::Tensor value) {
+  if (value.is_mps()) mps::note_peaks();
+  return Tensor(std::make_shared<Tensor::Impl>(Tensor::Impl{std::move(value)}));
+}
 
 inline const at::Tensor& unwrap(const Tensor& x) {
   TORCH_CHECK(x, "an operation was given an absent tensor");
@@ -34,8 +38,14 @@ inline at::Tensor typed_like(const Tensor& parameter, const Tensor& x) {
 }
 
 inline at::Device to_torch(Device device) {
-  return device.kind == Device::Kind::cpu ? at::Device(at::kCPU)
-                                          : at::Device(at::kCUDA, static_cast<at::DeviceIndex>(device.index));
+  if (device == kHost) return at::kCPU;
+  return {device == kMetal ? at::kMPS : at::kCUDA, static_cast<at::DeviceIndex>(device.index)};
+}
+
+// `x` on `device`. The copy has ended when this returns. Metal would wire the very pages that it copies from, so those
+// that are only borrowed, as from a read-only mapping, are first read into memory of our own.
+inline at::Tensor placed_on(const at::Tensor& x, at::Device device) {
+  return (device.is_mps() && x.is_cpu() && !x.storage().resizable() ? x.clone() : x).to(device);
 }
 
 // A float32 argument of a kernel, checked against what the kernel will read, and made contiguous and 16-byte aligned.

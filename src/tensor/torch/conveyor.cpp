@@ -7,12 +7,15 @@
 #include <deque>
 
 #include "base/memory.h"
+#include "request/device_traits.h"
 #include "tensor/memory.h"
 #include "tensor/torch/bridge.h"
 #include "tensor/torch/cuda_module.h"
 
 namespace kinevox {
 namespace {
+
+static_assert(Conveyor::kSlots == traits_of({.kind = Device::Kind::cuda}).blocks_ahead + 1);
 
 // That of the allocator, so that libraries choose the same kernels as for resident tensors.
 constexpr std::int64_t kAlignment = 512;

@@ -9,7 +9,7 @@
 #include "tensor/engine.h"
 #include "tensor/kernels/cuda/kernels.h"
 #include "tensor/kernels/cuda/video.h"
-#include "tensor/memory.h"
+#include "tensor/torch/gpu_memory.h"
 
 namespace kinevox {
 
@@ -28,26 +28,15 @@ class CopyStream {
   virtual double seconds() = 0;
 };
 
-class CudaModule {
+class CudaModule : public GpuMemory {
  public:
-  virtual ~CudaModule() = default;
-
   // Throws if the driver cannot be used.
   virtual std::vector<Gpu> gpus() = 0;
 
   // Makes a GPU this thread's current one. What follows runs on it.
   virtual void select(int index) = 0;
-  virtual void synchronize() = 0;
 
   virtual bool has_bf16_attention() = 0;
-
-  // As in tensor/memory.h.
-  virtual std::int64_t available_memory() = 0;
-  virtual std::int64_t peak_memory() = 0;
-  virtual void reset_peak_memory() = 0;
-  virtual AllocatorMemory allocator_memory() = 0;
-  virtual void release_memory() = 0;
-  virtual void limit_memory(std::int64_t bytes) = 0;
 
   // Host memory that `fill` has written and that is then pinned, or null if the system refuses.
   virtual std::shared_ptr<void> pinned(std::int64_t bytes, const std::function<void(void*)>& fill) = 0;

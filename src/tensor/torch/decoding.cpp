@@ -6,18 +6,23 @@
 #include <ATen/ops/scaled_dot_product_attention.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "tensor/kernels/cpu/attention.h"
 #include "tensor/ops.h"
 #include "tensor/torch/bridge.h"
 #include "tensor/torch/cuda_module.h"
+#include "tensor/torch/mps_ops.h"
 
 namespace kinevox {
 namespace {
 
 constexpr int kMostCpuRows = 16;  // Beyond this, matrix products beat the kernel's one query at a time.
 
-// The twin of the attention kernels, for a prompt. It reads `start` on the host.
+// MPS compiles a graph for each new shape, and keeps it. So there the past is read in steps of this many positions.
+constexpr std::int64_t kMpsStep = 256;
+
+// The twin of the attention kernels, for a prompt, and the way of MPS.
 Tensor plain_attention(const Tensor& qkv, int start, KeysAndValues& past, const AttentionSpec& spec) {
   const at::Tensor& keys = unwrap(past.keys);
   const at::Tensor& values = unwrap(past.values);
@@ -38,21 +43,31 @@ Tensor plain_attention(const Tensor& qkv, int start, KeysAndValues& past, const 
   keys.narrow(1, start, time).copy_(prepare(parts[1], spec.k_norm));
   values.narrow(1, start, time).copy_(parts[2]);
 
-  const std::int64_t first = spec.window > 0 ? std::max(0, start + 1 - spec.window) : 0;
-  const at::Tensor distance = positions.sub(at::arange(first, start + time, all.options()));
+  const std::int64_t step = keys.is_mps() ? kMpsStep : 1;
+  const std::int64_t first = spec.window > 0 ? std::max(0, start + 1 - spec.window) / step * step : 0;
+  const std::int64_t end = std::min((start + time + step - 1) / step * step, keys.size(1));
+  const at::Tensor places = at::arange(first, end, all.options());
+  const at::Tensor distance = positions.sub(places);
   at::Tensor visible = distance.ge(0);
   if (spec.window > 0) visible = visible.logical_and(distance.lt(spec.window));
-  const auto seen = [&](const at::Tensor& cache) { return cache.slice(1, first, start + time).unsqueeze(0); };
-  const at::Tensor out =
-      at::scaled_dot_product_attention(prepare(parts[0], spec.q_norm).unsqueeze(0), seen(keys), seen(values), visible,
-                                       /*dropout_p=*/0, /*is_causal=*/false, /*scale=*/{}, /*enable_gqa=*/true);
+  const at::Tensor queries = prepare(parts[0], spec.q_norm);
+  const auto seen = [&](const at::Tensor& cache) { return cache.slice(1, first, end); };
+  if (keys.is_mps()) {
+    // What has not been written may be NaN, which a weight of 0 does not hide.
+    const at::Tensor written = seen(values).masked_fill(places.ge(start + time).unsqueeze(1), 0);
+    return wrap(mps::attention(queries, seen(keys), written, visible.logical_not(), 1 / std::sqrt(keys.size(2))));
+  }
+  const at::Tensor out = at::scaled_dot_product_attention(
+      queries.unsqueeze(0), seen(keys).unsqueeze(0), seen(values).unsqueeze(0), visible,
+      /*dropout_p=*/0, /*is_causal=*/false, /*scale=*/{}, /*enable_gqa=*/true);
   return wrap(out.squeeze(0).transpose(0, 1).reshape({time, -1}));
 }
 
-// The twin of the sampling kernel, and the CPU's way.
+// The twin of the sampling kernel, and the way of the CPU and of MPS.
 at::Tensor plain_sample(const at::Tensor& logits, const Sampling& sampling, const at::Tensor& uniform) {
-  if (sampling.temperature == 0) return logits.argmax(0, /*keepdim=*/true);
   const std::int64_t count = logits.size(0);
+  // MPS passes over NaN, and promises no place if there is nothing else.
+  if (sampling.temperature == 0) return logits.argmax(0, /*keepdim=*/true).clamp_(0, count - 1);
   const auto weigh = [largest = logits.max(), &sampling](const at::Tensor& x) {
     return x.sub(largest).div_(sampling.temperature).exp_();
   };
@@ -74,8 +89,11 @@ at::Tensor plain_sample(const at::Tensor& logits, const Sampling& sampling, cons
 }  // namespace
 
 void restore(KeysAndValues& past, const KeysAndValues& known) {
-  unwrap(past.keys).narrow(1, 0, known.keys.size(1)).copy_(unwrap(known.keys));
-  unwrap(past.values).narrow(1, 0, known.values.size(1)).copy_(unwrap(known.values));
+  const auto fill = [](const at::Tensor& cache, const at::Tensor& part) {
+    cache.narrow(1, 0, part.size(1)).copy_(placed_on(part, cache.device()));
+  };
+  fill(unwrap(past.keys), unwrap(known.keys));
+  fill(unwrap(past.values), unwrap(known.values));
 }
 
 Tensor causal_attention(const Tensor& qkv, const Tensor& start, KeysAndValues& past, const AttentionSpec& spec) {
@@ -90,9 +108,9 @@ Tensor causal_attention(const Tensor& qkv, const Tensor& start, KeysAndValues& p
                   unwrap(start).device() == device,
               "cannot attend from ", unwrap(qkv).sizes(), " to a cache of ", keys.sizes(), " on ", device);
 
-  // On a GPU, the kernel checks the capacity itself.
-  if (device.is_cpu() || time > cuda::kMostRows) {
-    const int first = to_ints(start).at(0);
+  // CUDA's kernel checks the capacity itself.
+  if (!device.is_cuda() || time > cuda::kMostRows) {
+    const int first = device.is_mps() ? mps::read_position(unwrap(start)) : to_ints(start).at(0);
     TORCH_CHECK(first >= 0 && first + time <= capacity, "a cache of ", capacity, " cannot hold position ",
                 first + time - 1);
     if (!device.is_cpu() || time > kMostCpuRows) return plain_attention(qkv, first, past, spec);

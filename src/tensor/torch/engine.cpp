@@ -6,6 +6,7 @@
 #include <torch/headeronly/version.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <filesystem>
 #include <fstream>
@@ -27,6 +28,7 @@ CudaModule* loaded_cuda_module = nullptr;
 std::string first_line(std::string_view text) { return std::string(text.substr(0, text.find('\n'))); }
 
 GpuSurvey survey() {
+  if (std::optional<GpuSurvey> metal = mps::survey()) return *metal;
   if (::dlopen("libcuda.so.1", RTLD_LAZY) == nullptr) {
     return {.obstacle = "No NVIDIA driver is installed. With an NVIDIA GPU, install driver 580 or later."};
   }
@@ -108,10 +110,12 @@ void open_device(Device device) {
   std::vector<std::string> names;
   names.reserve(found.gpus.size());
   for (const Gpu& gpu : found.gpus) names.push_back(to_string(gpu.device));
+  const std::string obstacle =
+      device == kMetal && !mps::survey() ? "Only a Mac with Apple Silicon has it." : found.obstacle;
   throw Error({.code = ErrorCode::unavailable,
                .field = "device",
                .cause = fmt::format("The device {} cannot be used.", to_string(device)),
-               .remedy = names.empty() ? found.obstacle + " Or use the device cpu."
+               .remedy = names.empty() ? obstacle + " Or use the device cpu."
                                        : fmt::format("Use {} or cpu.", fmt::join(names, ", "))});
 }
 
@@ -120,7 +124,9 @@ Error as_engine_error(const std::exception& exception) {
   if (error == nullptr) return as_error(exception);
   const std::string message = first_line(error->msg());
   if (message.find("DefaultCPUAllocator") != std::string::npos) return as_error(std::bad_alloc());
-  if (message.find("out of memory") != std::string::npos || message.find("ALLOC_FAILED") != std::string::npos) {
+  // The last is how MPS refuses more than Metal's largest buffer.
+  constexpr std::array kSigns = {"out of memory", "ALLOC_FAILED", "Invalid buffer size"};
+  if (std::ranges::any_of(kSigns, [&](const char* sign) { return message.find(sign) != std::string::npos; })) {
     return Error({.code = ErrorCode::out_of_memory,
                   .cause = "The GPU ran out of memory.",
                   .remedy = "Close other programs that use it, quantise speech to 8 bits, make a smaller or shorter "

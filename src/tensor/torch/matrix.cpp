@@ -10,6 +10,7 @@
 #include "tensor/ops.h"
 #include "tensor/torch/bridge.h"
 #include "tensor/torch/cuda_module.h"
+#include "tensor/torch/mps_ops.h"
 
 namespace kinevox {
 
@@ -17,7 +18,8 @@ struct Matrix::Impl {
   at::Device device;
   int out, taps, in;
   std::optional<cpu::Panels> panels;  // On the CPU.
-  at::Tensor dense;                   // On a GPU: [out, taps, in], or else
+  std::optional<mps::Weights> metal;  // On MPS.
+  at::Tensor dense;                   // On CUDA: [out, taps, in], or else
   Quantized packed;
   bool settled = true;  // False if earlier work on the GPU may still be writing `dense`.
 };
@@ -128,7 +130,7 @@ Tensor on_cuda_kernel(const Tensor& x, const Matrix::Impl& w, const Fusion& fusi
   return wrap(operands.out);
 }
 
-// A GPU's weights as [out, taps · in].
+// CUDA's weights as [out, taps · in].
 at::Tensor expanded(const Matrix::Impl& w, at::ScalarType type) {
   return (w.dense.defined() ? w.dense.flatten(1) : unwrap(dequantize(w.packed))).to(type);
 }
@@ -145,6 +147,11 @@ Tensor on_cublas(const Tensor& x, const Matrix::Impl& w, Fusion fusion) {
   return after_product(wrap(bias.defined() ? at::addmm(bias, input, weight) : input.mm(weight)), fusion);
 }
 
+Tensor on_mps(const Tensor& x, const mps::Weights& weights, Fusion fusion) {
+  const at::Tensor bias = typed_like(std::exchange(fusion.bias, {}), x);
+  return after_product(wrap(weights(unwrap(x), bias)), fusion);
+}
+
 // The CPU's kernels compute in float32.
 Tensor widened_on_cpu(const Tensor& x, const Matrix::Impl& w, const Window& window, Fusion fusion) {
   if (x.dtype() == DType::f32) return on_cpu(x, w, window, fusion);
@@ -154,9 +161,9 @@ Tensor widened_on_cpu(const Tensor& x, const Matrix::Impl& w, const Window& wind
   return cast(on_cpu(cast(x, DType::f32), w, window, fusion), x.dtype());
 }
 
-// The decoding kernel reads weights without waiting for the kernel before it, so they must have arrived.
+// CUDA's decoding kernel reads weights without waiting for the kernel before it, so they must have arrived.
 at::Tensor upload(const at::Tensor& weight, at::Device device) {
-  at::Tensor placed = weight.to(device).contiguous();
+  at::Tensor placed = placed_on(weight, device).contiguous();
   if (device.is_cuda()) cuda_module(device.index()).synchronize();
   return placed;
 }
@@ -202,6 +209,8 @@ Matrix::Matrix(const Tensor& weight, Device device) {
                                        .taps = w.taps,
                                        .in = w.in,
                                        .strides = {dense.stride(0), dense.stride(1), dense.stride(2)}});
+  } else if (device == kMetal) {
+    w.metal.emplace(upload(dense, w.device).flatten(1));
   } else {
     w.settled = dense.is_cpu();
     w.dense = w.settled ? upload(dense, w.device) : dense.contiguous();
@@ -220,6 +229,8 @@ Matrix::Matrix(const Quantized& weight, Device device) {
   Impl w{.device = to_torch(device), .out = view.out, .taps = 1, .in = view.in};
   if (device == kHost) {
     w.panels.emplace(view);
+  } else if (device == kMetal) {
+    w.metal.emplace(placed);
   } else {
     w.packed = placed;
   }
@@ -230,6 +241,7 @@ Tensor linear(const Tensor& x, const Matrix& weight, const Fusion& fusion) {
   const Matrix::Impl& w = weight.impl();
   TORCH_CHECK(w.taps == 1, "linear was given a convolution's weights");
   if (w.panels) return widened_on_cpu(x, w, {}, fusion);
+  if (w.metal) return on_mps(before_product(x, fusion), *w.metal, fusion);
   if (suits_cuda_kernel(x, w, fusion)) return on_cuda_kernel(x, w, fusion);
   return on_cublas(before_product(x, fusion), w, fusion);
 }
@@ -243,7 +255,7 @@ Tensor conv1d(const Tensor& x, const Matrix& weight, const Window& window, const
                                .slice(2, 0, std::nullopt, window.dilation)
                                .transpose(1, 2)
                                .flatten(1);
-  return on_cublas(wrap(steps), w, fusion);
+  return w.metal ? on_mps(wrap(steps), *w.metal, fusion) : on_cublas(wrap(steps), w, fusion);
 }
 
 }  // namespace kinevox

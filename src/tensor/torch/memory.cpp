@@ -8,31 +8,37 @@
 
 #include "base/memory.h"
 #include "tensor/torch/cuda_module.h"
+#include "tensor/torch/mps_device.h"
 
 namespace kinevox {
+namespace {
+
+GpuMemory& memory_of(Device gpu) { return gpu == kMetal ? mps::memory() : cuda_module(gpu.index); }
+
+}  // namespace
 
 void synchronize(Device device) {
-  if (device != kHost) cuda_module(device.index).synchronize();
+  if (device != kHost) memory_of(device).synchronize();
 }
 
 std::int64_t available_memory(Device device) {
-  return device == kHost ? measure_memory().available_bytes : cuda_module(device.index).available_memory();
+  return device == kHost ? measure_memory().available_bytes : memory_of(device).available_memory();
 }
 
 std::int64_t peak_memory(Device device) {
-  return device == kHost ? peak_resident_bytes() : cuda_module(device.index).peak_memory();
+  return device == kHost ? peak_resident_bytes() : memory_of(device).peak_memory();
 }
 
 void reset_peak_memory(Device device) {
   if (device == kHost) {
     reset_peak_resident();
   } else {
-    cuda_module(device.index).reset_peak_memory();
+    memory_of(device).reset_peak_memory();
   }
 }
 
 AllocatorMemory allocator_memory(Device device) {
-  if (device != kHost) return cuda_module(device.index).allocator_memory();
+  if (device != kHost) return memory_of(device).allocator_memory();
 #ifdef __GLIBC__
   const auto heap = ::mallinfo2();
   const auto active = static_cast<std::int64_t>(heap.uordblks + heap.hblkhd);
@@ -43,7 +49,7 @@ AllocatorMemory allocator_memory(Device device) {
 }
 
 void release_memory(Device device) {
-  if (device != kHost) cuda_module(device.index).release_memory();
+  if (device != kHost) memory_of(device).release_memory();
 #ifdef __GLIBC__
   ::malloc_trim(0);
 #endif
@@ -51,7 +57,7 @@ void release_memory(Device device) {
 
 void limit_memory(Device gpu, std::int64_t bytes) {
   assert(gpu != kHost);
-  cuda_module(gpu.index).limit_memory(bytes);
+  memory_of(gpu).limit_memory(bytes);
 }
 
 }  // namespace kinevox

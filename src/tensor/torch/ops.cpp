@@ -13,6 +13,7 @@
 
 #include "tensor/torch/bridge.h"
 #include "tensor/torch/cuda_module.h"
+#include "tensor/torch/mps_ops.h"
 
 namespace kinevox {
 
@@ -131,7 +132,9 @@ Tensor rms_norm(const Tensor& x, const Tensor& weight, float eps) {
   return wrap(at::rms_norm(unwrap(x), {x.size(-1)}, weight ? std::optional(typed_like(weight, x)) : std::nullopt, eps));
 }
 
-Tensor matmul(const Tensor& a, const Tensor& b) { return wrap(unwrap(a).matmul(unwrap(b))); }
+Tensor matmul(const Tensor& a, const Tensor& b) {
+  return wrap(unwrap(a).is_mps() ? mps::matmul(unwrap(a), unwrap(b)) : unwrap(a).matmul(unwrap(b)));
+}
 
 // A few passes over the input cost less than planning a convolution for each new length.
 Tensor depthwise_conv1d(const Tensor& x, const Tensor& weight, const Tensor& bias, int dilation, int stride) {

@@ -1,6 +1,7 @@
 #include "tensor/replay.h"
 
 #include "base/environment.h"
+#include "request/device_traits.h"
 #include "tensor/torch/bridge.h"
 #include "tensor/torch/cuda_module.h"
 
@@ -17,7 +18,7 @@ struct Replay::Impl {
 
 bool Replay::records_on(Device device) {
   static const bool wanted = environment_variable("KINEVOX_CUDA_GRAPHS") != "0";
-  return wanted && device != kHost;
+  return wanted && traits_of(device).records_steps;
 }
 
 Replay::Replay(Device device, Step step) : impl_(std::make_unique<Impl>(Impl{device, std::move(step)})) {}

@@ -37,6 +37,7 @@ DType Tensor::dtype() const {
 
 Device Tensor::device() const {
   const at::Device device = unwrap(*this).device();
+  if (device.is_mps()) return kMetal;
   return device.is_cpu() ? kHost : Device{.kind = Device::Kind::cuda, .index = device.index()};
 }
 
@@ -66,7 +67,7 @@ std::vector<std::uint8_t> to_bytes(const Tensor& x) {
   return bytes;
 }
 
-Tensor to_device(const Tensor& x, Device device) { return wrap(unwrap(x).to(to_torch(device))); }
+Tensor to_device(const Tensor& x, Device device) { return wrap(placed_on(unwrap(x), to_torch(device))); }
 
 Tensor cast(const Tensor& x, DType dtype) { return wrap(unwrap(x).to(to_torch(dtype))); }
 

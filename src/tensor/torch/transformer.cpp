@@ -1,9 +1,13 @@
 #include "tensor/transformer.h"
 
+#include <ATen/ops/arange.h>
 #include <ATen/ops/scaled_dot_product_attention.h>
+
+#include <cmath>
 
 #include "tensor/ops.h"
 #include "tensor/torch/cuda_module.h"
+#include "tensor/torch/mps_ops.h"
 #include "tensor/torch/packs.h"
 
 namespace kinevox {
@@ -42,6 +46,18 @@ class LevelTable {
   at::Tensor table_, levels_;
 };
 
+Tensor attention_on_mps(const Tensor& q, const Tensor& k, const Tensor& v, const AttentionOptions& options) {
+  const std::int64_t dim = q.size(1) / options.heads;
+  const auto heads_of = [&](const Tensor& x) { return typed_like(x, q).reshape({x.size(0), -1, dim}).transpose(0, 1); };
+  at::Tensor later;
+  if (options.causal) {
+    const at::Tensor positions = at::arange(q.size(0), unwrap(q).options().dtype(at::kFloat));
+    later = positions.gt(positions.unsqueeze(1));
+  }
+  const double scale = options.scale == 0 ? 1 / std::sqrt(dim) : options.scale;
+  return wrap(mps::attention(heads_of(q), heads_of(k), heads_of(v), later, scale));
+}
+
 }  // namespace
 
 Tensor attention(const Tensor& q, const Tensor& k, const Tensor& v, const AttentionOptions& options) {
@@ -51,6 +67,7 @@ Tensor attention(const Tensor& q, const Tensor& k, const Tensor& v, const Attent
                   k.size(1) % dim == 0 && q.size(1) % k.size(1) == 0 && (!options.causal || q.size(0) == k.size(0)),
               "cannot attend with ", options.heads, " heads from ", queries.sizes(), " to keys ", unwrap(k).sizes(),
               " and values ", unwrap(v).sizes());
+  if (queries.is_mps()) return attention_on_mps(q, k, v, options);
   // Without a kernel for its type, libtorch would hold the whole matrix of scores.
   const bool widen = queries.is_cuda() && !cuda_module(queries.get_device()).has_bf16_attention();
   const auto heads_of = [&](const Tensor& x) {  // [1, heads, tokens, dim]

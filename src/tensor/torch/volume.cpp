@@ -9,7 +9,7 @@
 namespace kinevox {
 
 struct Filter::Impl {
-  at::Tensor weight;  // [out, in, frames, height, width], channels-last in memory.
+  at::Tensor weight;  // [out, in, frames, height, width], laid out by for_convolution().
   at::Tensor bias;    // [out]
 };
 
@@ -20,6 +20,13 @@ const at::Tensor& checked_volume(const Tensor& x) {
   return unwrap(x);
 }
 
+// From five axes with the channels last, to PyTorch's order of them. They stay last in memory, except on MPS, which
+// convolves only with the channels first.
+at::Tensor for_convolution(const at::Tensor& x) {
+  const Shape order = {0, 4, 1, 2, 3};
+  return x.is_mps() ? x.permute(order).clone(at::MemoryFormat::Contiguous) : x.contiguous().permute(order);
+}
+
 }  // namespace
 
 Filter::Filter(const Tensor& weight, const Tensor& bias, DType dtype, Device device) {
@@ -27,9 +34,10 @@ Filter::Filter(const Tensor& weight, const Tensor& bias, DType dtype, Device dev
   TORCH_CHECK(taps.dim() == 5, "cannot make a filter from ", taps.sizes());
   // A CPU without bf16 instructions convolves a hundred times as fast in float32.
   const at::ScalarType type = device == kHost ? at::kFloat : to_torch(dtype);
-  const at::Tensor placed = taps.to(to_torch(device)).to(type);
-  Impl filter{.weight = placed.permute({0, 2, 3, 4, 1}).contiguous().permute({0, 4, 1, 2, 3}),
-              .bias = bias ? dense_packs(unwrap(bias).to(placed.options())) : placed.new_zeros({taps.size(0)})};
+  const at::Tensor placed = placed_on(taps, to_torch(device)).to(type);
+  Impl filter{
+      .weight = for_convolution(placed.permute({0, 2, 3, 4, 1})),
+      .bias = bias ? dense_packs(placed_on(unwrap(bias), placed.device()).to(type)) : placed.new_zeros({taps.size(0)})};
   expect(filter.bias, {taps.size(0)}, placed.device(), "the bias");
   impl_ = std::make_shared<Impl>(std::move(filter));
 }
@@ -37,12 +45,9 @@ Filter::Filter(const Tensor& weight, const Tensor& bias, DType dtype, Device dev
 Tensor conv3d(const Tensor& x, const Filter& filter, const Sweep& sweep, const Tensor& residual) {
   const auto& [weight, bias] = filter.impl();
   const auto wide = [](const std::array<int, 3>& axes) { return Shape(axes.begin(), axes.end()); };
-  const at::Tensor input =
-      checked_volume(x).to(weight.scalar_type()).contiguous().unsqueeze(0).permute({0, 4, 1, 2, 3});
-  const at::Tensor out = at::conv3d(input, weight, /*bias=*/{}, wide(sweep.stride), wide(sweep.padding))
-                             .squeeze(0)
-                             .permute({1, 2, 3, 0})
-                             .contiguous();
+  at::Tensor out = for_convolution(checked_volume(x).to(weight.scalar_type()).unsqueeze(0));
+  out = at::conv3d(out, weight, /*bias=*/{}, wide(sweep.stride), wide(sweep.padding));
+  out = out.squeeze(0).permute({1, 2, 3, 0}).contiguous();
   if (residual) expect(unwrap(residual), out.sizes(), out.device(), "the residual");
   if (suits_packs(out)) {
     const at::Tensor added = residual ? dense_packs(unwrap(residual).to(out.scalar_type())) : at::Tensor();
