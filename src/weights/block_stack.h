@@ -16,8 +16,8 @@ namespace kinevox {
 
 struct Residency {
   int resident = std::numeric_limits<int>::max();  // How many blocks stay on the device.
-  // On a GPU, whether the others are held in pinned host memory and sent ahead, which takes room for Conveyor::kSlots
-  // blocks there. Otherwise, and for those that the system refuses to pin, they come from the file one at a time.
+  // On a device that pins memory, whether the others are held there and sent ahead, which takes room for
+  // Conveyor::kSlots blocks. Otherwise, and for those that the system refuses to pin, they come from the file in turn.
   bool pinned = true;
 };
 

@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "nn/linear.h"
+#include "request/device_traits.h"
 #include "support/checkpoint.h"
 #include "support/formula.h"
 #include "support/scratch.h"
@@ -66,7 +67,7 @@ TEST(BlockStack, GivesTheSameBitsWhereverItsBlocksLive) {
           EXPECT_THROW(run(stack, x, cancel_at), std::runtime_error);
           EXPECT_EQ(run(stack, x), expected);
         }
-        const bool conveyed = device != kHost && residency.pinned && residency.resident < kBlocks;
+        const bool conveyed = traits_of(device).pins_memory && residency.pinned && residency.resident < kBlocks;
         EXPECT_EQ(stack.streaming_rate().bytes > 0, conveyed);
       }
     }
