@@ -10,6 +10,7 @@
 #include "base/stopwatch.h"
 #include "media/audio_encoder.h"
 #include "pipelines/narration.h"
+#include "request/device_traits.h"
 #include "tensor/engine.h"
 #include "worker/orders.h"
 
@@ -92,6 +93,7 @@ Accepted load(const LoadOrder& order, Errand& errand) {
   const std::shared_ptr<HeldModel> model = hold(order, errand);
   if (model->loaded) return {};
   ensure_loaded(*model, errand);
+  if (!traits_of(order.device).warms_up) return {};
   errand.compute([&] {
     const auto enough = [](std::span<const float>) { throw Error({.code = ErrorCode::cancelled}); };
     try {
