@@ -48,9 +48,9 @@ class OnEachDevice : public testing::TestWithParam<Device> {
   Fixture parts_{"qwen3_tts/parts", device_};
 };
 
-#define KINEVOX_RUN_ON_EACH_DEVICE(suite)                                                                  \
-  INSTANTIATE_TEST_SUITE_P(Qwen3Tts, suite, testing::ValuesIn(available_devices()), [](const auto& test) { \
-    return test.param == kHost ? "cpu" : "cuda" + std::to_string(test.param.index);                        \
+#define KINEVOX_RUN_ON_EACH_DEVICE(suite)                                                                             \
+  INSTANTIATE_TEST_SUITE_P(Qwen3Tts, suite, testing::ValuesIn(available_devices()), [](const auto& test) {            \
+    return test.param.kind == Device::Kind::cuda ? "cuda" + std::to_string(test.param.index) : to_string(test.param); \
   })
 
 }  // namespace kinevox::qwen3_tts

@@ -146,7 +146,7 @@ TEST_P(VibeVoiceParity, AFrameThatIsNotKeptLeavesNoTrace) {
 }
 
 INSTANTIATE_TEST_SUITE_P(On, VibeVoiceParity, testing::ValuesIn(available_devices()), [](const auto& test) {
-  return test.param == kHost ? "cpu" : "cuda" + std::to_string(test.param.index);
+  return test.param.kind == Device::Kind::cuda ? "cuda" + std::to_string(test.param.index) : to_string(test.param);
 });
 
 }  // namespace
