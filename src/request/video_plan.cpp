@@ -7,15 +7,46 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "request/device_traits.h"
 
 namespace kinevox {
 namespace {
 
 constexpr double kMiB = 1 << 20;
 constexpr double kGiB = 1 << 30;
-constexpr int kStreamingSlots = 3;  // The block in use, and two on their way.
 constexpr int kTextTokens = 1024;
 constexpr int kTileFrames = 80;
+
+// What an engine takes on a kind of device, beside the weights.
+struct Overheads {
+  double floor;             // Libraries' workspaces on a GPU, and the program itself on the host.
+  double weight;            // Matrices stay in bf16 everywhere. CUDA's allocator rounds each up, by 3.3% as measured.
+  double value;             // Bytes in an activation.
+  double widths_per_token;  // The transformer's activations.
+  double scores = 0;        // Of attention.
+  double volumes = 1;       // The activations of the convolutional parts, against CUDA's.
+  int text_layers = 2;      // How many of Gemma's are held at once.
+};
+
+// Metal's are for MPS, whose composed operations take more than MLX's. They are from a count of its tensors at
+// 1280x704, and the floor is an allowance, not measured, for what its heaps and graphs add.
+Overheads overheads_on(Device device) {
+  switch (device.kind) {
+    case Device::Kind::cuda:
+      return {.floor = 150 * kMiB, .weight = 2.07, .value = 2, .widths_per_token = 11};
+    case Device::Kind::metal:
+      return {.floor = kGiB,
+              .weight = 2.07,
+              .value = 2,
+              .widths_per_token = 16,
+              .scores = 2 * 4.0 * kMetalMostScores,
+              .volumes = 2.7,
+              .text_layers = 3};
+    case Device::Kind::cpu:
+      break;
+  }
+  return {.floor = 250 * kMiB, .weight = 2, .value = 4, .widths_per_token = 15};
+}
 
 // The bytes that each turn takes on the device.
 class Turns {
@@ -24,66 +55,87 @@ class Turns {
       : format_(format),
         images_(images),
         costs_(costs),
-        gpu_(device != kHost),
-        value_(gpu_ ? 2 : 4),
+        device_(device),
+        overheads_(overheads_on(device)),
+        value_(overheads_.value),
         scaled_value_(value_ * costs.width / VideoCosts().width),
         pixels_(static_cast<double>(format.width) * format.height) {}
 
-  // Libraries' workspaces on a GPU, and the program itself on the host.
-  double floor() const { return (gpu_ ? 150 : 250) * kMiB; }
+  double floor() const { return overheads_.floor; }
 
-  // Matrices stay in bf16 everywhere. A GPU's allocator rounds each up, by 3.3% in all as measured.
-  double block() const { return (gpu_ ? 2.07 : 2.0) * costs_.block; }
+  double block() const { return overheads_.weight * costs_.block; }
 
   // All but the transformer's blocks. The upscaler runs between its stages, while it is loaded.
   double denoising() const {
     const double cells = pixels_ / (32 * 32);
     const double latent = cells * ((format_.frames - 1) / 8.0 + 1);
-    const double widths_per_token = gpu_ ? 11 : 15;
-    const double stage = ((latent + images_ * cells) * widths_per_token + kTextTokens * 6) * costs_.width * value_;
-    const double upscaling = costs_.upscaler * value_ + latent * 4096 * scaled_value_;
+    const double widths = (latent + images_ * cells) * overheads_.widths_per_token + kTextTokens * 6;
+    const double stage =
+        widths * costs_.width * value_ + overheads_.scores + (device_ == kHost ? 0 : costs_.unpacking_bytes);
+    const double upscaling = costs_.upscaler * value_ + volume(latent * 4096);
     return 2.0 * costs_.around_blocks + std::max(stage, upscaling);
   }
 
   // The largest of the other turns, with frames decoded whole or in tiles of this side.
   double others(int tile) const {
-    const double prompt = 4.0 * costs_.text_layer + kTextTokens * 3 * 188'160 * scaled_value_;
-    const double photos = images_ > 0 ? costs_.encoder * value_ + pixels_ * 64 * scaled_value_ : 0;
+    const double prompt = 2.0 * overheads_.text_layers * costs_.text_layer + overheads_.scores +
+                          kTextTokens * 3 * 188'160 * scaled_value_;
+    const double photos = images_ > 0 ? costs_.encoder * value_ + volume(pixels_ * 64) : 0;
     const double sound = 4.0 * costs_.sound + 50e6 * format_.frames / format_.fps.value() * scaled_value_ / value_;
     const double at_once = tile == 0 ? pixels_ : 1.0 * std::min(tile, format_.width) * std::min(tile, format_.height);
     const double blending = tile == 0 ? 0 : 6 * pixels_ * std::min(format_.frames, kTileFrames) * value_;
     const double per_pixel = std::min(250 + 7.0 * format_.frames, 900.0);  // Its layers fill up over the first frames.
+    const bool shared = traits_of(device_).unified_memory;  // Then the coding of media takes the same memory.
     // x264 takes about 18 bytes for each pixel of the photo that it is given, and the largest have 4096 a side.
     const double recompressing =
-        gpu_ ? 0 : 3.0 * costs_.photo_pixels + 18 * std::min(1.0 * costs_.photo_pixels, 0x1p24);
+        !shared ? 0 : 3.0 * costs_.photo_pixels + 18 * std::min(1.0 * costs_.photo_pixels, 0x1p24);
     // The finished frames on their way to the file, and those that x264 holds, as measured.
-    const double encoding = gpu_ ? 0 : pixels_ * std::min(200 + 14.0 * format_.frames, 850.0);
+    const double encoding = !shared ? 0 : pixels_ * std::min(200 + 14.0 * format_.frames, 850.0);
     return std::max({prompt, recompressing, photos, sound,
-                     costs_.decoder * value_ + at_once * per_pixel * scaled_value_ + blending + encoding});
+                     costs_.decoder * value_ + volume(at_once * per_pixel) + blending + encoding});
   }
 
  private:
+  double volume(double values) const { return values * scaled_value_ * overheads_.volumes; }
+
   VideoFormat format_;
   int images_;
   VideoCosts costs_;
-  bool gpu_;
-  double value_;  // Bytes in an activation.
+  Device device_;
+  Overheads overheads_;
+  double value_;
   double scaled_value_;
   double pixels_;
 };
 
+bool shares_with_host(Device device) { return device != kHost && traits_of(device).unified_memory; }
+
+// The most that a plan could take without the user's limit.
+double ceiling_bytes(const VideoMemory& memory) {
+  if (!shares_with_host(memory.device)) return static_cast<double>(memory.free_bytes);
+  return static_cast<double>(memory.working_set_bytes.value_or(memory.free_bytes / 4 * 3));  // As Metal's mostly is.
+}
+
 double available_bytes(const VideoMemory& memory) {
-  const auto free = static_cast<double>(memory.free_bytes);
-  if (!memory.limit) return memory.device == kHost ? free - std::min(1.0 * kHostReserveBytes, free / 8) : free;
-  return std::clamp(static_cast<double>(*memory.limit) - (memory.device == kHost ? 0 : kCudaContextBytes), 0.0, free);
+  const double most = ceiling_bytes(memory);
+  if (!memory.limit) return memory.device == kHost ? most - std::min(1.0 * kHostReserveBytes, most / 8) : most;
+  return std::clamp(static_cast<double>(*memory.limit - traits_of(memory.device).context_bytes), 0.0, most);
+}
+
+// What a plan keeps to if it can. Of shared memory, a quarter is left to other programs and to the files being read.
+double wanted_bytes(const VideoMemory& memory) {
+  const double available = available_bytes(memory);
+  if (!shares_with_host(memory.device)) return available;
+  return std::min({available, 1.0 * memory.free_bytes, 0.75 * memory.free_host_bytes});
 }
 
 // The best plan that fits; or, if none does, the smallest.
 VideoPlan best_plan(const VideoFormat& format, int images, const VideoCosts& costs, const VideoMemory& memory) {
   const Turns turns(format, images, costs, memory.device);
-  const double available = available_bytes(memory);
-  const double room = 0.97 * available - turns.floor();  // The rest is for the error of these estimates.
-  VideoPlan plan{.device = memory.device, .blocks = costs.blocks, .available_bytes = std::llround(available)};
+  const DeviceTraits traits = traits_of(memory.device);
+  const double room = 0.97 * wanted_bytes(memory) - turns.floor();  // The rest is for the error of these estimates.
+  VideoPlan plan{
+      .device = memory.device, .blocks = costs.blocks, .available_bytes = std::llround(available_bytes(memory))};
 
   for (const int tile : {768, 512, 256}) {
     if (turns.others(plan.tile_size) > room && turns.others(tile) < turns.others(plan.tile_size)) plan.tile_size = tile;
@@ -92,12 +144,13 @@ VideoPlan best_plan(const VideoFormat& format, int images, const VideoCosts& cos
   const int fitting = static_cast<int>(std::clamp((room - turns.denoising()) / turns.block(), 0.0, 1.0 * costs.blocks));
   int slots = 0;
   if (fitting < costs.blocks) {
-    const double to_pin = std::min((costs.blocks - fitting + kStreamingSlots) * turns.block(),
+    const int in_flight = 1 + traits.blocks_ahead;
+    const double to_pin = std::min((costs.blocks - fitting + in_flight) * turns.block(),
                                    static_cast<double>(memory.free_host_bytes - kHostReserveBytes));
-    plan.pinned = memory.device != kHost && fitting >= kStreamingSlots && to_pin >= kStreamingSlots * turns.block();
+    plan.pinned = traits.pins_memory && fitting >= in_flight && to_pin >= in_flight * turns.block();
     plan.pinned_bytes = plan.pinned ? std::llround(to_pin) : 0;
-    // On the host, a block's mapped pages and its copy in the kernels' layout are held together for a moment.
-    slots = plan.pinned ? kStreamingSlots : memory.device == kHost ? 2 : 1;
+    // In unified memory, a block as it was read and its copy for the device are held together.
+    slots = plan.pinned ? in_flight : traits.unified_memory ? 2 : 1;
   }
   plan.resident_blocks = std::max(0, fitting - slots);
   const double denoising = turns.denoising() + (plan.resident_blocks + slots) * turns.block();
@@ -133,8 +186,9 @@ std::optional<VideoFormat> smaller_format(VideoFormat format, int images, const 
 VideoPlan plan_video(const VideoFormat& format, int images, const VideoCosts& costs, const VideoMemory& memory) {
   const VideoPlan plan = best_plan(format, images, costs, memory);
   if (fits(plan)) return plan;
-  const bool limited = memory.limit && plan.available_bytes < memory.free_bytes;
-  const char* more = limited ? "raise the memory limit" : "free some memory there";
+  const bool limited = memory.limit && plan.available_bytes < ceiling_bytes(memory);
+  const char* more = "raise the memory limit";
+  if (!limited) more = shares_with_host(memory.device) ? "use a Mac with more memory" : "free some memory there";
   const std::optional<VideoFormat> smaller = smaller_format(format, images, costs, memory);
   throw Error({.code = ErrorCode::invalid_request,
                .field = limited ? "memory_limit" : "size",

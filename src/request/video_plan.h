@@ -2,6 +2,9 @@
 //
 // The parts run in turn and each gives its memory back, so the peak is that of the largest turn. The transformer's is
 // the only one with a choice: as many of its blocks stay on the device as fit, and the others are streamed.
+//
+// On Metal the plan keeps to the memory that is free. If even the smallest plan does not, it is still made as long as
+// it is within Metal's working set, since macOS makes room by compressing and swapping.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +17,7 @@ namespace kinevox {
 // Counts of weights, and the widths that decide the activations. The defaults are those of LTX-2.3 and LTX-2.5.
 struct VideoCosts {
   int blocks = 48;
-  std::int64_t block = 386'900'000;
+  std::int64_t block = 386'900'000;          // If it is packed, as many as would take its bytes in bf16.
   std::int64_t around_blocks = 430'000'000;  // The transformer's other layers, without the connectors.
   std::int64_t text_layer = 230'000'000;
   std::int64_t encoder = 319'000'000;
@@ -22,15 +25,18 @@ struct VideoCosts {
   std::int64_t decoder = 407'000'000;
   std::int64_t sound = 182'000'000;
   int width = 4096;  // Of the transformer. The activations of the other parts are taken to be in proportion.
-  std::int64_t photo_pixels = 0;  // Of all the request's photos, which the host holds.
+  std::int64_t photo_pixels = 0;     // Of all the request's photos, which the host holds.
+  std::int64_t unpacking_bytes = 0;  // What a GPU takes beside a packed matrix, to multiply by it.
 };
 
 struct VideoMemory {
   Device device;
   std::int64_t free_bytes = 0;        // On the device.
-  std::int64_t free_host_bytes = 0;   // For pinning, if the device is a GPU.
+  std::int64_t free_host_bytes = 0;   // For a GPU, which pins it or shares it.
   std::optional<std::int64_t> limit;  // The user's.
   bool keep_warm = false;             // Keep the transformer through every turn, if all of it then fits.
+  // The most that Metal recommends that a process use. Without it, `free_bytes` there is all of the machine's memory.
+  std::optional<std::int64_t> working_set_bytes;
 };
 
 // `images` is how many the clip is conditioned on. What cannot fit is an invalid_request that names a size that would.

@@ -17,6 +17,7 @@ using testing::HasSubstr;
 constexpr std::int64_t kGiB = 1 << 30;
 constexpr Device kGpu{.kind = Device::Kind::cuda};
 constexpr VideoFormat k540p{896, 512, 121, {24, 1}};
+constexpr VideoFormat k720p{1280, 704, 121, {24, 1}};
 
 Size size_of(const VideoRequest& request, std::optional<Size> photo = std::nullopt) {
   const VideoFormat format = resolve_format(request, photo);
@@ -135,6 +136,72 @@ TEST(VideoPlan, RefusesWhatCannotFitWithASizeThatDoes) {
   validate({.prompt = "a fox", .size = Size{format.width, format.height}, .frames = format.frames});
   EXPECT_THAT(error_from(ErrorCode::invalid_request, [&] { plan_on_gpu(k540p, 1, 64); }),
               HasSubstr("No size would fit"));
+}
+
+// Other programs hold `busy` GiB. Metal recommends two thirds of a small Mac's memory, and three quarters of another's.
+VideoMemory mac(std::int64_t gib, std::int64_t busy = 4) {
+  const std::int64_t working_set = gib <= 32 ? gib * kGiB * 2 / 3 : gib * kGiB * 3 / 4;
+  const std::int64_t free = (gib - busy) * kGiB;
+  return {.device = kMetal,
+          .free_bytes = std::min(free, working_set),
+          .free_host_bytes = free,
+          .working_set_bytes = working_set};
+}
+
+TEST(VideoPlan, StreamsOnASmallMacAndHoldsEveryBlockOnALargeOne) {
+  for (const VideoFormat& format : {k540p, k720p}) {
+    int fewer = -1;
+    for (const int gib : {16, 24, 36, 64, 128}) {
+      SCOPED_TRACE(testing::Message() << gib << " GiB, " << format.height << " rows");
+      const VideoMemory memory = mac(gib);
+      const VideoPlan plan = plan_video(format, 1, {}, memory);
+      EXPECT_FALSE(plan.pinned);
+      EXPECT_EQ(plan.pinned_bytes, 0);
+      EXPECT_EQ(plan.tile_size, 0);
+      EXPECT_EQ(plan.available_bytes, memory.working_set_bytes);
+      EXPECT_LE(plan.peak_bytes, std::min(memory.free_bytes, memory.free_host_bytes * 3 / 4));
+      EXPECT_EQ(plan.resident_blocks == plan.blocks, gib >= 64);
+      if (gib <= 64) {
+        EXPECT_GT(plan.resident_blocks, fewer);
+      }
+      fewer = plan.resident_blocks;
+    }
+  }
+}
+
+TEST(VideoPlan, TakesTheLeastOnABusyMacAndDoesNotRefuse) {
+  const VideoPlan plan = plan_video(k720p, 0, {}, mac(16, /*busy=*/13));
+  EXPECT_EQ(plan.resident_blocks, 0);
+  EXPECT_GT(plan.tile_size, 0);
+  EXPECT_LE(plan.peak_bytes, plan.available_bytes);
+  EXPECT_LT(plan_video(k540p, 0, {}, mac(64, /*busy=*/40)).resident_blocks, 24);
+}
+
+TEST(VideoPlan, TilesLargeFramesOnASmallMac) {
+  const VideoFormat large{2560, 1472, 25, {24, 1}};
+  EXPECT_GT(plan_video(large, 0, {}, mac(16, /*busy=*/6)).tile_size, 0);
+  EXPECT_EQ(plan_video(large, 0, {}, mac(64)).tile_size, 0);
+}
+
+TEST(VideoPlan, CountsTheTextEncoderOnAMac) {
+  const VideoFormat small{64, 64, 9, {24, 1}};
+  EXPECT_LT(plan_video(small, 0, {}, mac(16, /*busy=*/16)).peak_bytes, 5 * kGiB);
+  error_from(ErrorCode::invalid_request, [&] { plan_video(small, 0, {.text_layer = 2'000'000'000}, mac(16)); });
+}
+
+TEST(VideoPlan, RefusesWhatIsBeyondMetalsWorkingSetOrTheLimit) {
+  const VideoFormat long_clip{1920, 1088, 361, {24, 1}};
+  // As before the device is open, when only the machine's memory is known.
+  const VideoMemory idle{.device = kMetal, .free_bytes = 16 * kGiB, .free_host_bytes = 16 * kGiB};
+  for (const VideoMemory& memory : {mac(16), idle}) {
+    EXPECT_THAT(error_from(ErrorCode::invalid_request, [&] { plan_video(long_clip, 0, {}, memory); }),
+                testing::AllOf(HasSubstr("on metal"), HasSubstr("would fit; or use a Mac with more memory")));
+  }
+  VideoMemory limited = mac(128);
+  limited.limit = 12 * kGiB;
+  EXPECT_LT(plan_video(k540p, 0, {}, limited).peak_bytes, 12 * kGiB);
+  EXPECT_THAT(error_from(ErrorCode::invalid_request, [&] { plan_video(long_clip, 0, {}, limited); }),
+              HasSubstr("raise the memory limit"));
 }
 
 }  // namespace

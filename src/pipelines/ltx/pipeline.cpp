@@ -15,6 +15,7 @@
 #include "pipelines/ltx/files.h"
 #include "pipelines/ltx/prompt.h"
 #include "request/checks.h"
+#include "request/device_traits.h"
 #include "request/video_words.h"
 #include "tensor/engine.h"
 #include "tensor/memory.h"
@@ -33,10 +34,12 @@ std::vector<Picture> read_photos(const VideoRequest& request) {
 // `kept_bytes` are held already, and count as free since the plan counts them as taken.
 VideoMemory free_memory(Device device, bool keep_warm, std::int64_t kept_bytes = 0) {
   open_device(device);
+  const std::int64_t working_set = allocator_memory(device).recommended;
   return {.device = device,
           .free_bytes = available_memory(device) + kept_bytes,
-          .free_host_bytes = available_memory(kHost),
-          .keep_warm = keep_warm};
+          .free_host_bytes = available_memory(kHost) + (traits_of(device).unified_memory ? kept_bytes : 0),
+          .keep_warm = keep_warm,
+          .working_set_bytes = working_set > 0 ? std::optional(working_set) : std::nullopt};
 }
 
 PlannedVideo plan(const VideoRequest& request, const std::vector<Picture>& photos, VideoCosts costs, VideoMemory memory,
