@@ -24,7 +24,7 @@ struct DeviceTraits {
 // An allowance for Metal's compiled kernels and command buffers. It has not been measured.
 inline constexpr std::int64_t kMetalContextBytes = std::int64_t{300} << 20;
 
-// The most scores of attention that an engine holds at once on Metal, each in float32 and at most twice.
+// The most scores of attention that MPS is given to hold at once, each in float32 and at most twice.
 inline constexpr std::int64_t kMetalMostScores = std::int64_t{1} << 25;
 
 constexpr DeviceTraits traits_of(Device device) {
