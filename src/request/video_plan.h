@@ -2,6 +2,9 @@
 //
 // The parts run in turn and each gives its memory back, so the peak is that of the largest turn. The transformer's is
 // the only one with a choice: as many of its blocks stay on the device as fit, and the others are streamed.
+//
+// On Metal the plan keeps to the memory that is free. If even the smallest plan does not, it is still made as long as
+// it is within Metal's working set, since macOS makes room by compressing and swapping.
 #pragma once
 
 #include <cstdint>
@@ -29,9 +32,11 @@ struct VideoCosts {
 struct VideoMemory {
   Device device;
   std::int64_t free_bytes = 0;        // On the device.
-  std::int64_t free_host_bytes = 0;   // For pinning, if the device is a GPU.
+  std::int64_t free_host_bytes = 0;   // For a GPU, which pins it or shares it.
   std::optional<std::int64_t> limit;  // The user's.
   bool keep_warm = false;             // Keep the transformer through every turn, if all of it then fits.
+  // The most that Metal recommends that a process use. Without it, `free_bytes` there is all of the machine's memory.
+  std::optional<std::int64_t> working_set_bytes;
 };
 
 // `images` is how many the clip is conditioned on. What cannot fit is an invalid_request that names a size that would.
