@@ -68,16 +68,13 @@ bool is_left_over(const LeaseOwner& owner) {
 
 }  // namespace
 
-fs::path default_lease_file([[maybe_unused]] Device device, [[maybe_unused]] const std::string& uuid) {
-#ifdef __APPLE__
-  return home_folder() / "Library/Application Support/LTX Shared/local-metal.lock";
-#else
+fs::path default_lease_file(Device device, const std::string& uuid) {
+  if (device == kMetal) return home_folder() / "Library/Application Support/LTX Shared/local-metal.lock";
   // Not XDG's variables: a service and a shell of one user often disagree on them.
   std::string name = uuid.empty() ? to_string(device) : uuid;
   std::ranges::replace_if(
       name, [](unsigned char c) { return std::isalnum(c) == 0; }, '-');
   return home_folder() / ".local/state/kinevox" / (name + ".lock");
-#endif
 }
 
 LeaseOwner owner_for(const LeaseClaim& claim) {
