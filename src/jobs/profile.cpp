@@ -58,7 +58,7 @@ void read_memory(const Json& record, RunMemory& memory) {
     const auto number = number_at(record, key, kLargestFigure);
     if (!number) continue;
     const auto bytes = static_cast<std::int64_t>(*number);
-    const bool is_peak = member == &RunMemory::process_tree_peak || member == &RunMemory::engine_peak;
+    const bool is_peak = std::string_view(key).ends_with("_peak_bytes");
     memory.*member = is_peak ? std::max(bytes, (memory.*member).value_or(0)) : bytes;
   }
 }

@@ -45,6 +45,10 @@ struct RunMemory {
   std::optional<std::int64_t> engine_active;
   std::optional<std::int64_t> engine_cache;
   std::optional<std::int64_t> engine_peak;
+  std::optional<std::int64_t> driver;
+  std::optional<std::int64_t> recommended;
+  std::optional<std::int64_t> footprint;
+  std::optional<std::int64_t> footprint_peak;
 
   bool operator==(const RunMemory&) const = default;
 };
@@ -55,7 +59,11 @@ inline constexpr std::array kMemoryKeys = {std::pair{"process_tree_bytes", &RunM
                                            std::pair{"system_available_bytes", &RunMemory::system_available},
                                            std::pair{"engine_active_bytes", &RunMemory::engine_active},
                                            std::pair{"engine_cache_bytes", &RunMemory::engine_cache},
-                                           std::pair{"engine_peak_bytes", &RunMemory::engine_peak}};
+                                           std::pair{"engine_peak_bytes", &RunMemory::engine_peak},
+                                           std::pair{"driver_bytes", &RunMemory::driver},
+                                           std::pair{"recommended_bytes", &RunMemory::recommended},
+                                           std::pair{"footprint_bytes", &RunMemory::footprint},
+                                           std::pair{"footprint_peak_bytes", &RunMemory::footprint_peak}};
 
 // `interrupted` is a profile with no end: its process was killed, or its disk was full.
 enum class RunStatus { running, succeeded, failed, cancelled, interrupted };

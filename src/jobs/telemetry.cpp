@@ -43,6 +43,12 @@ void note(const WorkerMemory& worker, Profile& profile) {
   memory.engine_active = worker.active_bytes;
   memory.engine_cache = worker.cache_bytes;
   memory.engine_peak = std::max({memory.engine_peak.value_or(0), worker.peak_bytes, worker.active_bytes});
+  if (worker.driver_bytes > 0) memory.driver = worker.driver_bytes;
+  if (worker.recommended_bytes > 0) memory.recommended = worker.recommended_bytes;
+  if (worker.footprint_bytes > 0) {
+    memory.footprint = worker.footprint_bytes;
+    memory.footprint_peak = std::max(memory.footprint_peak.value_or(0), worker.footprint_bytes);
+  }
   // A worker may come and go between two samples.
   memory.process_tree_peak = std::max(memory.process_tree_peak.value_or(0), worker.resident_bytes);
 }

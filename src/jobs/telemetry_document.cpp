@@ -15,6 +15,8 @@ using Json = nlohmann::json;
 
 Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
+Json or_null(std::int64_t bytes) { return bytes == 0 ? Json() : Json(bytes); }
+
 Json array_of(const auto& items, const auto& to_json) {
   Json array = Json::array();
   for (const auto& item : items) array.push_back(to_json(item));
@@ -44,25 +46,33 @@ Json enum_schema(const Json& names) { return {{"type", "string"}, {"enum", names
 Json worker_json(const WorkerStatus& worker) {
   return {{"pid", worker.pid},
           {"model", or_null(worker.model)},
+          {"engine", worker.engine},
           {"device", to_string(worker.device)},
           {"state", to_string(worker.state)},
           {"requests", worker.requests},
           {"resident_bytes", worker.memory.resident_bytes},
           {"engine_active_bytes", worker.memory.active_bytes},
           {"engine_cache_bytes", worker.memory.cache_bytes},
-          {"engine_peak_bytes", worker.memory.peak_bytes}};
+          {"engine_peak_bytes", worker.memory.peak_bytes},
+          {"driver_bytes", or_null(worker.memory.driver_bytes)},
+          {"recommended_bytes", or_null(worker.memory.recommended_bytes)},
+          {"footprint_bytes", or_null(worker.memory.footprint_bytes)}};
 }
 
 Json worker_schema() {
   return object_schema({{"pid", "integer"},
                         {"model", nullable("string")},
+                        {"engine", "string"},
                         {"device", "string"},
                         {"state", enum_schema({"cold", "warming", "warm"})},
                         {"requests", "integer"},
                         {"resident_bytes", "integer"},
                         {"engine_active_bytes", "integer"},
                         {"engine_cache_bytes", "integer"},
-                        {"engine_peak_bytes", "integer"}});
+                        {"engine_peak_bytes", "integer"},
+                        {"driver_bytes", nullable("integer")},
+                        {"recommended_bytes", nullable("integer")},
+                        {"footprint_bytes", nullable("integer")}});
 }
 
 Json owner_json(const LeaseOwner& owner) {

@@ -75,12 +75,13 @@ class Observing : public testing::Test {
 };
 
 TEST_F(Observing, AnIdleServerShowsItsMemoryWorkersAndLeases) {
-  json now = document(telemetry, {{.model = "m", .pid = 7, .memory = {1, 2, 3, 4}}, {}},
+  json now = document(telemetry, {{.model = "m", .engine = "mlx", .pid = 7, .memory = {1, 2, 3, 4, 0, 6, 7}}, {}},
                       {{.file = "\xff", .state = LeaseState::waiting, .owner = LeaseOwner{.product = "App"}}, {}});
   EXPECT_GT(now["memory"]["process_tree_bytes"], 1 << 20);
   EXPECT_GE(now["memory"]["system_total_bytes"], now["memory"]["system_available_bytes"]);
   EXPECT_EQ(now["workers"][0], json::parse(R"({"pid":7, "model":"m", "device":"cpu", "state":"cold", "requests":0,
-      "resident_bytes":1, "engine_active_bytes":2, "engine_cache_bytes":3, "engine_peak_bytes":4})"));
+      "resident_bytes":1, "engine_active_bytes":2, "engine_cache_bytes":3, "engine_peak_bytes":4, "engine":"mlx",
+      "driver_bytes":null, "recommended_bytes":6, "footprint_bytes":7})"));
   EXPECT_EQ(now["leases"][0]["status"], "waiting");
   EXPECT_EQ(now["leases"][0]["owner"]["product"], "App");
   EXPECT_TRUE(now["running"].empty() && now["last"].is_null());
@@ -126,6 +127,27 @@ TEST_F(Observing, ARunIsShownLiveThenAsTheLastAndAgainAfterARestart) {
   }
   EXPECT_THAT(story, ElementsAre("run_start", "waiting_for_local_accelerator", "loading", "denoising", "run_end"));
   EXPECT_EQ(fs::status(profiles).permissions(), fs::perms::owner_all);
+}
+
+TEST_F(Observing, MetalsFiguresReachTheProfileAndAreNullElsewhere) {
+  run_briefly(telemetry, "elsewhere");
+  EXPECT_TRUE(last()["memory"]["driver_bytes"].is_null());
+  {
+    ObservedRun run(telemetry, {.id = "on-metal", .kind = "video"});
+    const RunEvents events = run.events();
+    events.routed(kRoute);
+    events.memory({.driver_bytes = 70, .recommended_bytes = 100, .footprint_bytes = 80});
+    events.memory({.driver_bytes = 40, .recommended_bytes = 100, .footprint_bytes = 50});
+    events.memory({});  // Of a worker that has gone.
+    run.succeed();
+  }
+  const json end = records(last()["profile"].get<std::string>()).back();
+  for (const json& memory : {end, last()["memory"], document(Telemetry(profiles))["last"]["memory"]}) {
+    EXPECT_EQ(memory["driver_bytes"], 40);
+    EXPECT_EQ(memory["recommended_bytes"], 100);
+    EXPECT_EQ(memory["footprint_bytes"], 50);
+    EXPECT_EQ(memory["footprint_peak_bytes"], 80);
+  }
 }
 
 TEST_F(Observing, AFailureKeepsItsCodeAndNotItsWords) {
