@@ -27,8 +27,19 @@ const char* state_name(ListedModel::State state) {
   return state == ListedModel::State::ready ? "ready" : state == ListedModel::State::absent ? "absent" : "incomplete";
 }
 
+Json engines_json(const MachineFacts& facts) {
+  Json engines = Json::array();
+  for (const char* name : kEngines) {
+    const auto& [survey, failure] = facts.engine(name);
+    engines.push_back({{"name", name},
+                       {"version", survey ? Json(survey->version) : Json()},
+                       {"obstacle", survey ? Json() : Json(failure)}});
+  }
+  return engines;
+}
+
 void print_as_json(const HubSettings& settings, const MachineFacts& facts, const Diagnosis& diagnosis) {
-  const WorkerSurvey worker = facts.worker.value_or(WorkerSurvey{});
+  const WorkerSurvey worker = facts.torch.survey.value_or(WorkerSurvey{});
   const Json engine = {{"name", worker.engine},
                        {"version", worker.version},
                        {"cpu_kernels", worker.cpu_kernels},
@@ -38,25 +49,30 @@ void print_as_json(const HubSettings& settings, const MachineFacts& facts, const
     gpus.push_back({{"device", to_string(gpu.device)}, {"name", gpu.name}, {"total_bytes", gpu.total_bytes}});
   }
   Json models = Json::array();
-  for (const auto& [model, device, memory_bytes, obstacle] : diagnosis.models) {
+  for (const ModelOutlook& outlook : diagnosis.models) {
+    const auto& [model, route, memory_bytes, obstacle] = outlook;
+    const std::optional<Device> device = outlook.device();
     models.push_back({{"name", model.name},
                       {"state", state_name(model.state)},
                       {"device", device ? Json(to_string(*device)) : Json()},
+                      {"engine", route ? Json(route->engine) : Json()},
+                      {"route_reason", route ? Json(route->reason) : Json()},
                       {"memory_bytes", memory_bytes},
                       {"obstacle", device ? Json() : Json(obstacle)}});
   }
-  print_json(
-      {{"ok", diagnosis.can_speak},
-       {"version", KINEVOX_VERSION},
-       {"engine", facts.worker ? engine : Json()},
-       {"gpus", gpus},
-       {"formats", format_names(worker)},
-       {"phonemes", worker.phonemes},
-       {"memory", {{"total_bytes", facts.memory.total_bytes}, {"available_bytes", facts.memory.available_bytes}}},
-       {"cache", {{"path", settings.cache.string()}, {"free_bytes", facts.free_disk_bytes}}},
-       {"default_model", diagnosis.default_model},
-       {"models", models},
-       {"advice", diagnosis.advice}});
+  print_json({{"ok", diagnosis.can_speak},
+              {"version", KINEVOX_VERSION},
+              {"engine", facts.torch.survey ? engine : Json()},
+              {"engines", engines_json(facts)},
+              {"apple_silicon", facts.hardware.apple_silicon},
+              {"gpus", gpus},
+              {"formats", format_names(worker)},
+              {"phonemes", worker.phonemes},
+              {"memory", {{"total_bytes", facts.hardware.memory_bytes}, {"available_bytes", facts.available_bytes}}},
+              {"cache", {{"path", settings.cache.string()}, {"free_bytes", facts.free_disk_bytes}}},
+              {"default_model", diagnosis.default_model},
+              {"models", models},
+              {"advice", diagnosis.advice}});
 }
 
 void print_machine(const HubSettings& settings, const MachineFacts& facts) {
@@ -64,8 +80,11 @@ void print_machine(const HubSettings& settings, const MachineFacts& facts) {
     print_result(fmt::format("{:<10}{}", label, text));
   };
   row("Kinevox", KINEVOX_VERSION);
-  if (const auto& worker = facts.worker) {
-    row("Engine", fmt::format("{} {}", worker->engine, worker->version));
+  for (const char* name : kEngines) {
+    const auto& [survey, failure] = facts.engine(name);
+    row("Engine", fmt::format("{} {}", name, survey ? survey->version : "does not start: " + failure));
+  }
+  if (const auto& worker = facts.torch.survey) {
     row("CPU",
         fmt::format("{} kernels, {} thread{}", worker->cpu_kernels, worker->threads, worker->threads == 1 ? "" : "s"));
     if (worker->gpus.empty()) row("GPU", "none in use");
@@ -74,11 +93,10 @@ void print_machine(const HubSettings& settings, const MachineFacts& facts) {
     }
     row("Formats", fmt::format("{}", fmt::join(format_names(*worker), ", ")));
     row("Phonemes", worker->phonemes ? "espeak-ng" : "none");
-  } else {
-    row("Engine", "does not start");
   }
-  row("Memory", fmt::format("{} available of {}", format_bytes(facts.memory.available_bytes),
-                            format_bytes(facts.memory.total_bytes)));
+  row("Memory",
+      fmt::format("{} available of {}{}", format_bytes(facts.available_bytes),
+                  format_bytes(facts.hardware.memory_bytes), facts.hardware.apple_silicon ? ", unified" : ""));
   row("Cache", fmt::format("{}, {} free", settings.cache.string(), format_bytes(facts.free_disk_bytes)));
 }
 
@@ -86,10 +104,11 @@ void print_diagnosis(const Diagnosis& diagnosis) {
   std::size_t width = 0;
   for (const ModelOutlook& outlook : diagnosis.models) width = std::max(width, outlook.model.name.size());
   print_result(fmt::format("\n{:<{}}  {:<10}  {}", "MODEL", width, "STATE", "WILL IT RUN HERE?"));
-  for (const auto& [model, device, memory_bytes, obstacle] : diagnosis.models) {
-    const std::string verdict =
-        device ? fmt::format("yes, on {} in about {}", to_string(*device), format_bytes(memory_bytes))
-               : "no: " + obstacle;
+  for (const auto& [model, route, memory_bytes, obstacle] : diagnosis.models) {
+    const std::string verdict = route && obstacle.empty()
+                                    ? fmt::format("yes, on {} with {} in about {}", to_string(route->device),
+                                                  route->engine, format_bytes(memory_bytes))
+                                    : "no: " + obstacle;
     print_result(fmt::format("{:<{}}  {:<10}  {}", model.name, width, state_name(model.state), verdict));
   }
   print_result(fmt::format("\nWith no options, `kinevox say` uses {}.", diagnosis.default_model));
@@ -100,7 +119,7 @@ void print_diagnosis(const Diagnosis& diagnosis) {
 void doctor(bool json) {
   Runtime runtime = local_runtime();
   const HubSettings& settings = runtime.models().hub().settings();
-  const MachineFacts facts = gather_facts(runtime);
+  const MachineFacts facts = gather_facts(runtime, /*preference=*/{}, /*every_engine=*/true);
   const Diagnosis diagnosis = diagnose(facts);
   if (json) {
     print_as_json(settings, facts, diagnosis);

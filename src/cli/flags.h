@@ -66,9 +66,9 @@ class Flags {
   }
 
   void device_and_engine(std::optional<Device>& device, std::string& engine) const {
-    add("--device", "NAME", "auto, cpu, cuda or cuda:N [auto]",
+    add("--device", "NAME", "auto, cpu, cuda, cuda:N or metal [auto]",
         [&device](const std::string& value) { device = parse_device(value); });
-    name("--engine", "NAME", "The tensor engine [auto]", engine);
+    name("--engine", "NAME", "auto, torch or mlx [auto]", engine);
   }
 
   void server(std::optional<std::string>& target) const {

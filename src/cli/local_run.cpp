@@ -13,7 +13,7 @@ Runtime local_runtime(std::optional<std::filesystem::path> lease_file) {
   if (const auto server = lease_file ? std::nullopt : ServerClient::find_own()) lease_file = server->own()->lease_file;
   const HubSettings settings = HubSettings::from_environment();
   return {Models(Hub(settings, show_downloads(settings)), {}),
-          {.worker_program = worker_program(), .lease_file = std::move(lease_file), .single_job = true}};
+          {.lease_file = std::move(lease_file), .single_job = true}};
 }
 
 Run local_run(StatusLine& status) {

@@ -22,12 +22,12 @@ struct PsOptions {
 
 std::string describe_workers(const Json& workers) {
   if (workers.empty()) return "No model is loaded.";
-  std::vector<TableRow> rows = {{"MODEL", "STATE", "DEVICE", "REQUESTS", "HOST MEMORY", "GPU MEMORY", "PID"}};
+  std::vector<TableRow> rows = {{"MODEL", "STATE", "ENGINE", "DEVICE", "REQUESTS", "HOST MEMORY", "GPU MEMORY", "PID"}};
   for (const Json& worker : workers) {
     const auto on_gpu =
         worker.at("engine_active_bytes").get<std::int64_t>() + worker.at("engine_cache_bytes").get<std::int64_t>();
-    rows.push_back({printable(worker.at("model").get<std::string>()), worker.at("state"), worker.at("device"),
-                    worker.at("requests").dump(), format_bytes(worker.at("resident_bytes")),
+    rows.push_back({printable(worker.at("model").get<std::string>()), worker.at("state"), worker.value("engine", "-"),
+                    worker.at("device"), worker.at("requests").dump(), format_bytes(worker.at("resident_bytes")),
                     worker.at("device") == "cpu" ? "-" : format_bytes(on_gpu), worker.at("pid").dump()});
   }
   return format_table(rows);

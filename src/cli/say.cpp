@@ -78,8 +78,8 @@ void say(const SayOptions& options) {
   const auto text = [&](const char* key) { return report.at(key).get<std::string>(); };
   if (report.at("truncated") == true)
     print_warning("The speech is truncated: --max-tokens ended it before the text did.");
-  print_note(fmt::format("Made {} of speech in {} ({} on {}, seed {}).", format_seconds(report.at("duration")),
-                         format_seconds(clock.seconds()), text("model"), text("device"), request.seed));
+  print_note(fmt::format("Made {} of speech in {} ({} on {} with {}, seed {}).", format_seconds(report.at("duration")),
+                         format_seconds(clock.seconds()), text("model"), text("device"), text("engine"), request.seed));
   if (options.json) {
     print_json(report);
   } else if (text("output") != "-") {

@@ -28,7 +28,8 @@ constexpr auto kOptions = std::to_array<ServeOption>({
     {"api_key", "KEY", "The bearer token that clients must send [none]"},
     {"allowed_hosts", "NAMES", "Names by which clients may reach a server with no key", true},
     {"allowed_origins", "ORIGINS", "Web pages that may call it, such as http://localhost:5173", true},
-    {"device", "NAME", "For requests that leave the choice: auto, cpu, cuda or cuda:N [auto]"},
+    {"device", "NAME", "For requests that leave the choice: auto, cpu, cuda, cuda:N or metal [auto]"},
+    {"engine", "NAME", "Likewise: auto, torch or mlx [auto]"},
     {"lease_file", "FILE", "The lock to hold while a job runs, on any device [one for each GPU]"},
     {"max_queue", "N", "The most jobs that may be queued or running [1000]"},
     {"retention_days", "X", "Delete jobs and uploads after this long, or never [never]"},
@@ -69,7 +70,8 @@ class Layer {
     if (const auto key = text("api_key")) settings.http.api_key = *key;
     list("allowed_hosts", settings.http.allowed_hosts);
     list("allowed_origins", settings.http.allowed_origins);
-    if (const auto device = text("device")) settings.device = parse_device(*device);
+    if (const auto device = text("device")) settings.preference.device = parse_device(*device);
+    if (const auto engine = text("engine")) check_engine(settings.preference.engine = *engine);
     if (const auto file = text("lease_file")) settings.runtime.lease_file = path(*file);
     number("max_queue", settings.queue.max_unfinished, 1, 1'000'000);
     read_retention(settings.queue.retention_days);
@@ -207,9 +209,7 @@ void apply_variable(const std::string& name, const char* key, const ServeFlags& 
 std::span<const ServeOption> serve_options() { return kOptions; }
 
 ServerSettings read_server_settings(const ServeFlags& flags) {
-  ServerSettings settings{.home = fs::absolute(data_folder()),
-                          .runtime = {.worker_program = worker_program()},
-                          .hub = HubSettings::from_environment()};
+  ServerSettings settings{.home = fs::absolute(data_folder()), .hub = HubSettings::from_environment()};
   if (const fs::path file = flags.config.value_or(settings.home / "config.toml"); flags.config || fs::exists(file)) {
     apply_file(file, settings);
   }

@@ -68,7 +68,7 @@ VideoRequest with_names_here(const Venue& venue, VideoRequest request) {
 Json plan_here(const Venue& venue, const VideoRequest& request) {
   Runtime runtime = venue.runtime();
   const VideoOutline outline = VideoService(runtime).outline(with_names_here(venue, request));
-  Json report = report_of(request, outline.route.engine, outline.model, outline.planned);
+  Json report = report_of(request, outline.route, outline.model, outline.planned);
   report["on_disk"] = outline.on_disk;
   return report;
 }
@@ -76,9 +76,9 @@ Json plan_here(const Venue& venue, const VideoRequest& request) {
 Json make_here(const Venue& venue, const VideoRequest& request, OutputFile& file, const std::string& name,
                StatusLine& line) {
   VideoStatus status(line);
-  std::string engine;
+  Route route;
   const auto planned = [&](const VideoOutline& outline) {
-    engine = outline.route.engine;
+    route = outline.route;
     print_note(describe(outline.planned.plan));
   };
   const VideoEvents events{.progress = [&](const VideoProgress& now) { status.show(now); }, .warning = print_warning};
@@ -86,7 +86,7 @@ Json make_here(const Venue& venue, const VideoRequest& request, OutputFile& file
   const VideoResult result = VideoService(runtime).make(with_names_here(venue, request), file.descriptor(), name,
                                                         {planned, events}, local_run(line));
   Json report = {{"output", file.commit().string()}};
-  report.update(report_of(request, engine, result, /*total=*/0));
+  report.update(report_of(request, route, result, /*total=*/0));
   return report;
 }
 
@@ -97,11 +97,12 @@ void dry_run(const VideoOptions& options, const Venue& venue) {
   if (report.is_null()) report = plan_here(venue, options.request);
 
   if (options.request.predict_seconds) print_note("The model will choose the length. This is the longest that it may.");
+  if (report.contains("quality_warning")) print_warning(text_at(report, "quality_warning"));
   if (options.json) return print_json(report);
   const auto [format, plan] = planned_in(report);
-  print_result(fmt::format("{}, seed {}, by {}{} on the engine {}.\n{}", describe(format), options.request.seed,
+  print_result(fmt::format("{}, seed {}, by {}{} on the engine {}.\n{}\n{}", describe(format), options.request.seed,
                            text_at(report, "model"), report.at("on_disk") == true ? "" : " (not yet on disk)",
-                           text_at(report, "engine"), describe(plan)));
+                           text_at(report, "engine"), report.value("route_reason", ""), describe(plan)));
 }
 
 void make(const VideoOptions& options, const Venue& venue) {
@@ -114,9 +115,9 @@ void make(const VideoOptions& options, const Venue& venue) {
   if (report.is_null()) report = make_here(venue, options.request, file, name, line);
   report["timings"]["total"] = to_millisecond(clock.seconds());
 
-  print_note(fmt::format("Made {} in {} ({} on {}, seed {}).", describe(planned_in(report).format),
+  print_note(fmt::format("Made {} in {} ({} on {} with {}, seed {}).", describe(planned_in(report).format),
                          format_seconds(clock.seconds()), text_at(report, "model"), text_at(report, "device"),
-                         options.request.seed));
+                         text_at(report, "engine"), options.request.seed));
   options.json ? print_json(report) : print_result(text_at(report, "output"));
 }
 

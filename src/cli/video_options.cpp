@@ -60,6 +60,9 @@ void add_hardware(CLI::App& video, VideoOptions& options) {
   flags.venue(options.venue);
   flags.add("--memory-limit", "SIZE", "The most to use on that device, such as 12GiB [what is free]",
             [&](const std::string& value) { request.memory_limit = parse_memory_limit(value); });
+  video.add_flag("--allow-low-memory", request.allow_low_memory, "Try even on a Mac with less than 15 GB")
+      ->disable_flag_override()
+      ->group("Hardware");
 }
 
 }  // namespace

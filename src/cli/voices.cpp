@@ -61,7 +61,7 @@ void add(const CLI::App& verb, VoicesOptions options) {
   }
   Runtime runtime = local_runtime(options.lease_file);
   if (options.file) {
-    for (const char* field : {"model", "language", "seed", "device", "lease-file"}) {
+    for (const char* field : {"model", "language", "seed", "device", "engine", "lease-file"}) {
       if (verb.count(fmt::format("--{}", field)) == 0) continue;
       throw refusal("", fmt::format("--{} is for --describe. A recording is saved for every model.", field),
                     "Leave the option out.");
@@ -137,8 +137,7 @@ void declare_add(CLI::App& verb, VoicesOptions& options) {
   design.name("--model", "NAME", "A VoiceDesign model [chosen]", options.design.model);
   design.words("--language", "NAME", "The language of the text [auto]", options.design.language);
   design.seed(options.design.seed);
-  design.add("--device", "NAME", "auto, cpu, cuda or cuda:N [auto]",
-             [&options](const std::string& value) { options.design.device = parse_device(value); });
+  design.device_and_engine(options.design.device, options.design.engine);
   design.lease_file(options.lease_file);
 }
 

@@ -11,17 +11,20 @@
 namespace kinevox {
 
 struct CapabilityRoute {
-  std::string capability;  // speech, voice_cloning, voice_design, text_to_video or image_to_video.
+  std::string capability;  // speech, voice_cloning, voice_design, text_to_video, image_to_video or
+                           // prepared_embeddings.
   std::string model;       // That of a request which names none.
   bool on_disk = false;
   std::optional<Route> route;
   std::string obstacle;  // If there is no route.
 };
 
-// `device` is the one that such requests would name, if any.
-std::vector<CapabilityRoute> route_capabilities(Runtime& runtime, std::optional<Device> device);
+std::vector<CapabilityRoute> route_capabilities(Runtime& runtime, const Preference& preference);
 
 // For diagnose(). A worker that does not start is one of the facts.
-MachineFacts gather_facts(Runtime& runtime);
+EngineFacts gather_facts(Runtime& runtime, const std::string& engine);
+
+// MLX is left out where no request would take it unasked, unless `every_engine`.
+MachineFacts gather_facts(Runtime& runtime, const Preference& preference, bool every_engine);
 
 }  // namespace kinevox

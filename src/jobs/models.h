@@ -50,8 +50,12 @@ class Models {
   // A speech model's listed name, kind, state and size, without its weights.
   ListedModel describe_speech(const std::string& name) const;
 
-  // For requests that name no model. A server can only use one that is on its disk.
+  // For requests that name no model. A server can only use one that is on its disk, and a quantised one only if it
+  // is the only one.
   std::string default_video() const;
+
+  // Of a listed video model's weights, if they are on disk.
+  Quantization video_quantization(const ListedModel& model) const;
 
   // These are Hub's, under the policy. speech() is for a model that describe_speech() has accepted.
   SpeechModel speech(const std::string& name, const std::stop_token& stop = {}) const;

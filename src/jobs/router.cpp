@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <utility>
 
@@ -13,36 +14,56 @@ namespace kinevox {
 namespace {
 
 constexpr std::pair kOldestTorch{2, 11};
+constexpr std::string_view kPinnedMlx = "0.32.5";  // A test holds it to requirements/mlx.txt.
 
-bool is_supported(const InstalledEngine& engine) {
-  std::pair version{0, 0};
-  const char* end = engine.version.data() + engine.version.size();
-  if (const char* dot = std::from_chars(engine.version.data(), end, version.first).ptr; dot != end) {
-    std::from_chars(dot + 1, end, version.second);
-  }
-  return engine.name == "torch" && version >= kOldestTorch;
+enum class Load { light_speech, speech, video };  // Light speech gains nothing from a GPU.
+
+enum class Mlx {
+  preferred,   // Auto takes it on Apple Silicon, if nothing stands in the way.
+  on_request,  // It passes parity, so a request may force it.
+  refused
+};
+
+struct Rule {
+  Task task;
+  const char* name;
+  Load load;
+  Mlx mlx;
+};
+
+// Torch runs every row, and takes all that MLX does not.
+constexpr auto kRules = std::to_array<Rule>({
+    {Task::piper, "Piper", Load::light_speech, Mlx::on_request},
+    {Task::qwen3_tts, "Qwen3-TTS", Load::speech, Mlx::preferred},
+    {Task::vibevoice, "VibeVoice", Load::speech, Mlx::on_request},
+    {Task::text_to_video, "text-to-video", Load::video, Mlx::preferred},
+    {Task::image_to_video, "image-to-video", Load::video, Mlx::preferred},
+    {Task::prepared_embeddings, "video from prepared embeddings", Load::video, Mlx::on_request},
+    {Task::audio_to_video, "audio-to-video", Load::video, Mlx::refused},
+    {Task::retake, "a retake", Load::video, Mlx::refused},
+    {Task::extend, "extending a clip", Load::video, Mlx::refused},
+    {Task::ic_lora, "IC-LoRA", Load::video, Mlx::refused},
+    {Task::image, "making an image", Load::video, Mlx::refused},
+});
+
+Error unavailable(const char* field, std::string cause, std::string remedy = "") {
+  return Error(
+      {.code = ErrorCode::unavailable, .field = field, .cause = std::move(cause), .remedy = std::move(remedy)});
 }
 
-const InstalledEngine& choose_engine(const std::string& wanted, std::span<const InstalledEngine> engines) {
-  const InstalledEngine* unsupported = nullptr;
-  for (const InstalledEngine& engine : engines) {
-    if (wanted != "auto" && wanted != engine.name) continue;
-    if (is_supported(engine)) return engine;
-    unsupported = &engine;
+void check_torch(const std::string& text) {
+  std::pair version{0, 0};
+  const char* end = text.data() + text.size();
+  if (const char* dot = std::from_chars(text.data(), end, version.first).ptr; dot != end) {
+    std::from_chars(dot + 1, end, version.second);
   }
-  if (unsupported == nullptr && wanted != "auto") {
-    throw refusal("engine", fmt::format("The engine '{}' is not installed.", printable(wanted)), "Use auto.");
-  }
-  throw Error({.code = ErrorCode::unavailable,
-               .field = "engine",
-               .cause = unsupported == nullptr
-                            ? "No engine is installed."
-                            : fmt::format("Kinevox does not run on {} {}.", unsupported->name, unsupported->version),
-               .remedy = fmt::format("Build it with torch {}.{} or later.", kOldestTorch.first, kOldestTorch.second)});
+  if (version >= kOldestTorch) return;
+  throw unavailable("engine", fmt::format("Kinevox does not run on torch {}.", text),
+                    fmt::format("Build it with torch {}.{} or later.", kOldestTorch.first, kOldestTorch.second));
 }
 
 bool has_room(const Workload& workload, const GpuRoom& gpu) {
-  return workload.gpu_bytes <= gpu.room_bytes || std::ranges::count(workload.loaded_on, gpu.device) > 0;
+  return workload.gpu_bytes <= gpu.room_bytes || gpu.has_model;
 }
 
 Route place_as_asked(const Workload& workload, Device device, const InstalledEngine& engine) {
@@ -53,55 +74,159 @@ Route place_as_asked(const Workload& workload, Device device, const InstalledEng
     route.must_queue = !has_room(workload, *gpu);
     return route;
   }
-  if (engine.gpus.empty())
-    throw Error({.code = ErrorCode::unavailable, .field = "device", .cause = engine.gpu_obstacle});
-  throw Error(
-      {.code = ErrorCode::unavailable,
-       .field = "device",
-       .cause = fmt::format("There is no usable {}.", to_string(device)),
-       .remedy = fmt::format("Use {}; `kinevox doctor` lists the GPUs.", to_string(engine.gpus.front().device))});
+  if (engine.gpus.empty()) throw unavailable("device", engine.gpu_obstacle);
+  throw unavailable("device", fmt::format("There is no usable {}.", to_string(device)),
+                    fmt::format("Use {}; `kinevox doctor` lists the GPUs.", to_string(engine.gpus.front().device)));
 }
 
-Route place(const Workload& workload, const InstalledEngine& engine) {
-  if (workload.device) return place_as_asked(workload, *workload.device, engine);
-  if (workload.kind == Workload::Kind::light_speech)
-    return {.reason = "A Piper voice is small, so it runs on the CPU."};
-  if (engine.gpus.empty()) {
-    return {.reason = engine.driver_found ? "Running on the CPU. " + engine.gpu_obstacle
-                                          : "It runs on the CPU, since there is no GPU.",
-            .fallback = engine.driver_found};
-  }
-  const GpuRoom& gpu = engine.gpus.front();
-  if (has_room(workload, gpu)) {
-    return {.device = gpu.device, .reason = fmt::format("It runs on {} ({}).", to_string(gpu.device), gpu.name)};
-  }
-  const bool crowded = workload.gpu_bytes <= gpu.total_bytes;
-  return {.reason = fmt::format("Running on the CPU, because {} needs about {} and {} {}.", workload.model,
-                                format_bytes(workload.gpu_bytes), crowded ? "other jobs leave the GPU" : "the GPU has",
-                                format_bytes(crowded ? gpu.room_bytes : gpu.total_bytes)),
-          .fallback = true};
+Route fall_back_to_host(std::string_view because) {
+  return {.reason = fmt::format("Running on the CPU, because {}.", because), .fallback = true};
 }
+
+class Routing {
+ public:
+  Routing(const Workload& workload, const Hardware& hardware, const FindEngine& find_engine)
+      : workload_(workload),
+        hardware_(hardware),
+        find_engine_(find_engine),
+        rule_(*std::ranges::find(kRules, workload.task, &Rule::task)) {}
+
+  Route route() const {
+    check_request();
+    if (workload_.engine != "auto") return run_on(workload_.engine, find(workload_.engine), ", as asked.");
+    std::string because = case_against_mlx();
+    if (because.empty()) {
+      try {
+        const InstalledEngine mlx = find(kMlx);
+        if (const std::string objection = objection_to_mlx(mlx); !objection.empty()) {
+          because = ". " + objection;
+        } else if (Route route = run_on(kMlx, mlx, for_the_task()); route.device != kHost) {
+          return route;
+        } else {
+          because = kFasterOnCpu;
+        }
+      } catch (const Error& error) {
+        because = fmt::format(", since MLX does not start: {}", error.what());
+      }
+    }
+    return run_on(kTorch, find(kTorch), because);
+  }
+
+ private:
+  static constexpr const char* kFasterOnCpu = ", which has the tuned kernels for a CPU.";
+
+  // What takes no engine to refuse.
+  void check_request() const {
+    check_engine(workload_.engine);
+    if (workload_.engine == kMlx && rule_.mlx == Mlx::refused) {
+      throw refusal("engine", fmt::format("MLX is not used for {}.", rule_.name), "Use auto or torch.");
+    }
+    const Device device = workload_.device.value_or(kHost);
+    if (device == kMetal && !hardware_.apple_silicon) {
+      throw unavailable("device", "Only a Mac with Apple Silicon has the device metal.", "Use auto.");
+    }
+    if (workload_.engine == kMlx && device.kind == Device::Kind::cuda) {
+      throw refusal("engine", fmt::format("MLX runs on Apple's GPU or a CPU, and not on {}.", to_string(device)),
+                    "Leave out either the engine or the device.");
+    }
+    const std::int64_t gibibytes = hardware_.memory_bytes >> 30;
+    if (rule_.load == Load::video && hardware_.apple_silicon && gibibytes < kLeastUnifiedGibibytes &&
+        !workload_.allow_low_memory) {
+      throw refusal("allow_low_memory",
+                    fmt::format("Local video needs {} GB of unified memory, and this Mac has {} GB.",
+                                kLeastUnifiedGibibytes, gibibytes),
+                    "To try anyway, add --allow-low-memory, or allow_low_memory in JSON. It will be slow, and may "
+                    "still run out of memory.");
+    }
+  }
+
+  // What is known before MLX is started, as the end of a sentence on the engine. Empty if there is nothing.
+  std::string case_against_mlx() const {
+    if (!hardware_.apple_silicon) return ", as always on auto outside Apple Silicon.";
+    if (rule_.mlx != Mlx::preferred) return for_the_task();
+    if (workload_.device && workload_.device != kMetal) return kFasterOnCpu;
+    if (rule_.load != Load::video || (workload_.on_disk && workload_.quantization == Quantization::none)) return "";
+    return ", since auto takes MLX only for BF16 weights that are on disk.";
+  }
+
+  std::string for_the_task() const { return fmt::format(", which auto takes for {} on Apple Silicon.", rule_.name); }
+
+  InstalledEngine find(const std::string& name) const {
+    // Loading CUDA would double the time to a Piper voice's first word.
+    const bool on_host = workload_.device ? workload_.device == kHost : rule_.load == Load::light_speech;
+    InstalledEngine engine = find_engine_(name, /*with_gpus=*/!on_host);
+    if (name == kTorch) check_torch(engine.version);
+    return engine;
+  }
+
+  Route place(const InstalledEngine& engine) const {
+    if (workload_.device) return place_as_asked(workload_, *workload_.device, engine);
+    if (rule_.load == Load::light_speech) return {.reason = "A Piper voice is small, so it runs on the CPU."};
+    if (engine.gpus.empty()) {
+      return {.reason = engine.driver_found ? "Running on the CPU. " + engine.gpu_obstacle
+                                            : "It runs on the CPU, since the engine has no GPU.",
+              .fallback = engine.driver_found};
+    }
+    if (!workload_.kept_off_gpu.empty()) return fall_back_to_host(workload_.kept_off_gpu);
+    const GpuRoom& gpu = engine.gpus.front();
+    if (has_room(workload_, gpu)) {
+      return {.device = gpu.device, .reason = fmt::format("It runs on {} ({}).", to_string(gpu.device), gpu.name)};
+    }
+    const bool crowded = workload_.gpu_bytes <= gpu.total_bytes;
+    return fall_back_to_host(fmt::format("{} needs about {} and {} {}", workload_.model,
+                                         format_bytes(workload_.gpu_bytes),
+                                         crowded ? "other jobs leave the GPU" : "the GPU has",
+                                         format_bytes(crowded ? gpu.room_bytes : gpu.total_bytes)));
+  }
+
+  Route run_on(const std::string& name, const InstalledEngine& engine, std::string_view because) const {
+    Route route = place(engine);
+    route.engine = name;
+    route.version = engine.version;
+    route.reason += fmt::format(" The engine is {} {}{}", name, engine.version, because);
+    if (!workload_.on_disk) route.reason += fmt::format(" The weights of {} are not on disk yet.", workload_.model);
+    if (workload_.quantization != Quantization::none) {
+      route.quality_warning = fmt::format(
+          "This model's weights are rounded to {} bits, which can cost picture and sound quality. The BF16 weights "
+          "are the reference.",
+          to_string(workload_.quantization));
+    }
+    return route;
+  }
+
+  const Workload& workload_;
+  const Hardware& hardware_;
+  const FindEngine& find_engine_;
+  const Rule& rule_;
+};
 
 }  // namespace
 
-Route choose_route(const Workload& workload, std::span<const InstalledEngine> engines) {
-  const InstalledEngine& engine = choose_engine(workload.engine, engines);
-  Route route = place(workload, engine);
-  route.engine = engine.name;
-  route.version = engine.version;
-  route.reason += fmt::format(" The engine is {} {}, {}.", engine.name, engine.version,
-                              workload.engine != "auto" ? "as asked"
-                              : engines.size() == 1     ? "the only one installed"
-                                                        : "the first installed that can run it");
-  if (!workload.on_disk) route.reason += fmt::format(" The weights of {} are not on disk yet.", workload.model);
-  return route;
+InstalledEngine idle_engine(const WorkerSurvey& survey) {
+  InstalledEngine engine{
+      .version = survey.version, .driver_found = survey.driver_found, .gpu_obstacle = survey.gpu_obstacle};
+  for (const WorkerSurvey::Gpu& gpu : survey.gpus) {
+    engine.gpus.push_back({gpu.device, gpu.name, gpu.total_bytes, /*room_bytes=*/gpu.total_bytes});
+  }
+  return engine;
 }
 
-Route fall_back_to_host(const Route& route, std::string_view because) {
-  return {.engine = route.engine,
-          .version = route.version,
-          .reason = fmt::format("Running on the CPU, because {}.", because),
-          .fallback = true};
+Task task_of(ModelKind kind) {
+  if (kind.variant == ModelKind::Variant::video) return Task::text_to_video;
+  if (kind.variant == ModelKind::Variant::piper) return Task::piper;
+  return kind.variant == ModelKind::Variant::vibevoice ? Task::vibevoice : Task::qwen3_tts;
+}
+
+Route choose_route(const Workload& workload, const Hardware& hardware, const FindEngine& find_engine) {
+  return Routing(workload, hardware, find_engine).route();
+}
+
+std::string objection_to_mlx(const InstalledEngine& mlx) {
+  if (mlx.version != kPinnedMlx) {
+    return fmt::format("MLX is at {}, and auto takes only {}; build Kinevox again to get that.", mlx.version,
+                       kPinnedMlx);
+  }
+  return mlx.gpus.empty() ? "MLX finds no GPU." : "";
 }
 
 }  // namespace kinevox

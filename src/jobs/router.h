@@ -5,57 +5,87 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
-#include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
-#include "request/placement.h"
+#include "hub/catalog.h"
+#include "request/messages.h"
+#include "request/route.h"
 
 namespace kinevox {
+
+// Apple calls these gigabytes, so a Mac that is sold with 16 GB has 16 of them.
+inline constexpr int kLeastUnifiedGibibytes = 15;  // For video.
+
+struct Hardware {
+  bool apple_silicon = false;
+  std::int64_t memory_bytes = 0;  // All of the host's.
+
+  // The kind that such a machine has, if any.
+  Device usual_gpu() const { return apple_silicon ? kMetal : Device{.kind = Device::Kind::cuda}; }
+};
 
 struct GpuRoom {
   Device device;
   std::string name;
   std::int64_t total_bytes = 0;
   std::int64_t room_bytes = 0;  // What our running jobs leave.
+  bool has_model = false;       // A worker of this engine has the workload's model there already.
 };
 
 struct InstalledEngine {
-  std::string name;
   std::string version;
   std::vector<GpuRoom> gpus;
   bool driver_found = false;
   std::string gpu_obstacle;  // With no GPUs: the cause and the remedy.
 };
 
-struct Workload {
-  enum class Kind { light_speech, speech, video };  // Light speech gains nothing from a GPU.
+// With nothing running on it.
+InstalledEngine idle_engine(const WorkerSurvey& survey);
 
-  Kind kind = Kind::speech;
+// Throws an Error for an engine that does not start. An answer may cost a process, and one `with_gpus` the loading of
+// CUDA, so the router asks for no more than it needs.
+using FindEngine = std::function<InstalledEngine(const std::string& name, bool with_gpus)>;
+
+// Each has a row in the routing table.
+enum class Task {
+  piper,
+  qwen3_tts,
+  vibevoice,
+  text_to_video,
+  image_to_video,
+  prepared_embeddings,  // Either of those two, with no text to encode.
+  audio_to_video,
+  retake,
+  extend,
+  ic_lora,
+  image
+};
+
+// That of a plain request for such a model.
+Task task_of(ModelKind kind);
+
+struct Workload {
+  Task task = Task::qwen3_tts;
   std::string model;
   bool on_disk = true;
-  std::int64_t gpu_bytes = 0;  // Of speech. Video adapts to the memory that it finds.
-  std::vector<Device> loaded_on;
   std::string engine = "auto";
   std::optional<Device> device;
+
+  // Of speech.
+  std::int64_t gpu_bytes = 0;
+  std::string kept_off_gpu;  // If it cannot have a GPU that it did not name: why, as a clause.
+
+  // Of video, which adapts to the memory that it finds.
+  Quantization quantization = Quantization::none;
+  bool allow_low_memory = false;
 };
 
-struct Route {
-  std::string engine;
-  std::string version;
-  Device device;
-  std::string reason;       // Whole sentences.
-  bool fallback = false;    // It is on the CPU though there is a GPU, which the user should hear.
-  bool must_queue = false;  // It fits only once our other jobs have left the device.
+Route choose_route(const Workload& workload, const Hardware& hardware, const FindEngine& find_engine);
 
-  bool operator==(const Route&) const = default;
-};
-
-Route choose_route(const Workload& workload, std::span<const InstalledEngine> engines);
-
-// For speech that cannot have the GPU of `route` after all. `because` is a clause.
-Route fall_back_to_host(const Route& route, std::string_view because);
+// Why auto never takes this MLX, in whole sentences. Empty if it may.
+std::string objection_to_mlx(const InstalledEngine& mlx);
 
 }  // namespace kinevox

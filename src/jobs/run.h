@@ -6,8 +6,8 @@
 #include <string>
 
 #include "jobs/lease.h"
-#include "jobs/router.h"
 #include "request/messages.h"
+#include "request/route.h"
 
 namespace kinevox {
 

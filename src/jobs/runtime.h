@@ -7,8 +7,10 @@
 #include <mutex>
 #include <optional>
 
+#include "base/environment.h"
 #include "base/stopwatch.h"
 #include "jobs/lease.h"
+#include "jobs/machine.h"
 #include "jobs/models.h"
 #include "jobs/router.h"
 #include "jobs/run.h"
@@ -17,7 +19,8 @@
 namespace kinevox {
 
 struct RuntimeSettings {
-  std::filesystem::path worker_program;
+  std::filesystem::path worker_folder = executable_folder();
+  Hardware hardware = this_hardware();
   std::optional<std::filesystem::path> lease_file;  // For every device, a CPU too.
   double idle_seconds = 300;                        // Until an unused worker is ended.
   WorkerTimeouts timeouts;
@@ -32,17 +35,18 @@ class Runtime {
   Runtime(Models models, const RuntimeSettings& settings);
 
   const Models& models() const { return models_; }
+  const Hardware& hardware() const { return hardware_; }
   WorkerPool& workers() { return workers_; }
   Leases& leases() { return leases_; }
 
   bool is_single_job() const { return single_job_; }
 
-  // The first call starts a worker, and takes about a second. It throws if none starts.
-  WorkerSurvey survey() { return survey(/*whole=*/true); }
+  // The first call for an engine starts a worker, and takes about a second. It throws if none starts.
+  WorkerSurvey survey(const std::string& engine) { return survey(engine, /*whole=*/true); }
 
-  // For the machine as it is now.
-  Route route(const SpeechRequest& request, const ListedModel& model);
-  Route route(const VideoRequest& request, const std::string& model, bool on_disk);
+  // For the machine as it is now. `kept_off_gpu` is as in Workload.
+  Route route(const SpeechRequest& request, const ListedModel& model, std::string kept_off_gpu = "");
+  Route route(const VideoRequest& request, const VideoModel& model);
 
   // For a minute, routes this model to the CPU unless a request names the GPU.
   void avoid_gpu(const std::string& model);
@@ -55,24 +59,29 @@ class Runtime {
   // Waits for the device's lease, if it has one.
   LeaseHold lease(const Route& route, LeaseClaim claim, const Run& run);
 
-  std::int64_t total_bytes(Device device);
+  // Of the route's device.
+  std::int64_t total_bytes(const Route& route);
 
  private:
-  Route route(Workload workload, std::optional<Quantization> quantize = {});
-  WorkerSurvey survey(bool whole);
-  WorkerSurvey::Gpu gpu(Device device);
+  struct Surveys {
+    std::optional<WorkerSurvey> engine_only;
+    std::optional<WorkerSurvey> whole;
+    Stopwatch age;
+  };
+
+  Route route(const Workload& workload, std::optional<Quantization> quantize = {});
+  WorkerSurvey survey(const std::string& engine, bool whole);
+  WorkerSurvey::Gpu gpu(const Route& route);
 
   Models models_;
   bool single_job_;
   bool every_device_leased_;
-  std::int64_t host_bytes_;
+  Hardware hardware_;
   Leases leases_;
   WorkerPool workers_;
   std::mutex mutex_;  // For what follows.
   std::map<std::string, Stopwatch> failed_on_gpu_;
-  Stopwatch survey_age_;
-  std::optional<WorkerSurvey> engine_survey_;
-  std::optional<WorkerSurvey> whole_survey_;
+  std::map<std::string, Surveys> surveys_;  // By engine.
 };
 
 }  // namespace kinevox

@@ -1,10 +1,12 @@
 #include "jobs/speech_memory.h"
 
+#include "request/device_traits.h"
+
 namespace kinevox {
 namespace {
 
 constexpr std::int64_t kPiperOverhead = 400'000'000;
-constexpr std::int64_t kGpuOverhead = 1'500'000'000;  // CUDA's context, the caches and the activations.
+constexpr std::int64_t kGpuOverhead = 770'000'000;  // The caches and the activations.
 
 // What stays of Qwen3-TTS's files, after the peaks in docs/performance.md. The text embedding is never resident, which
 // leaves room for the rest. With no choice made, the files may be quantised already.
@@ -17,7 +19,7 @@ int qwen3_tts_percent(std::optional<Quantization> quantize) {
 
 std::int64_t speech_memory_bytes(ModelKind kind, std::int64_t file_bytes, Device device,
                                  std::optional<Quantization> quantize) {
-  const std::int64_t overhead = device == kHost ? 0 : kGpuOverhead;
+  const std::int64_t overhead = device == kHost ? 0 : kGpuOverhead + traits_of(device).context_bytes;
   if (kind.variant == ModelKind::Variant::piper) return file_bytes + kPiperOverhead + overhead;
   if (kind.variant == ModelKind::Variant::vibevoice) return file_bytes + overhead;
   return file_bytes * qwen3_tts_percent(quantize) / 100 + overhead;

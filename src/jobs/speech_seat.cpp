@@ -35,21 +35,21 @@ bool SpeechSeat::take_lease() {
                            {.id = run_.id, .stop = give_up.get_token(), .events = {.waiting = waiting}});
   } catch (const Error& error) {
     if (error.code() != ErrorCode::cancelled || run_.stop.stop_requested()) throw;
-    route_ = fall_back_to_host(route_, "another job holds the GPU");
+    route_ = runtime_.route(request_, model_, "another job holds the GPU");
     return false;
   }
   if (route_.device == kHost || route_.must_queue) return true;
 
   // Another job may have taken the GPU's memory meanwhile.
   const Route before = std::exchange(route_, runtime_.route(request_, model_));
-  return route_.device == before.device && !route_.must_queue;
+  return route_.device == before.device && route_.engine == before.engine && !route_.must_queue;
 }
 
 bool SpeechSeat::take_worker(const SpeechModel& files) {
   const Device device = route_.device;
-  worker_.emplace(runtime_.workers().borrow({model_.name, device, request_.quantize},
+  worker_.emplace(runtime_.workers().borrow({model_.name, device, request_.quantize, route_.engine},
                                             Runtime::speech_bytes(request_, model_, device),
-                                            runtime_.total_bytes(device), run_.stop));
+                                            runtime_.total_bytes(route_), run_.stop));
   if (worker_->is_warm()) return true;
   run_.events.loading(files.name);
   if (device == kHost || request_.device) return true;

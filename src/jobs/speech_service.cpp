@@ -30,18 +30,20 @@ SpeechModel::Family family_of(Variant variant) {
 }
 
 // A model on disk knows its own voices and languages. Of one that is not, only the catalog can say.
-void check_before_download(Runtime& runtime, const SpeechRequest& request, const ListedModel& model) {
+void check_before_download(Runtime& runtime, const Route& route, const SpeechRequest& request,
+                           const ListedModel& model) {
   const Variant variant = model.kind.variant;
   if (model.state == ListedModel::State::ready || variant == Variant::piper) return;
   check_preset(request, runtime.models().hub().presets(model.name), model.name);
   const bool knows_languages = find_in_catalog(model.name) != nullptr && variant != Variant::vibevoice;
-  runtime.workers().clerk()->check(
-      {.request = request, .languages = knows_languages ? kPublishedLanguages : std::vector<std::string>()});
+  runtime.workers()
+      .clerk(route.engine)
+      ->check({.request = request, .languages = knows_languages ? kPublishedLanguages : std::vector<std::string>()});
 }
 
-void check_with_model(Runtime& runtime, const SpeechRequest& request, const SpeechModel& files,
+void check_with_model(Runtime& runtime, const Route& route, const SpeechRequest& request, const SpeechModel& files,
                       const std::stop_token& stop) {
-  runtime.workers().clerk()->check({.request = request, .model = files}, {.stop = stop, .may_kill = false});
+  runtime.workers().clerk(route.engine)->check({.request = request, .model = files}, {.stop = stop, .may_kill = false});
 }
 
 }  // namespace
@@ -56,7 +58,7 @@ SpeechOutline SpeechService::outline(const SpeechRequest& request, const std::st
   return VoicedRequest(runtime_.models(), request).run([&](const SpeechRequest& plain) {
     const auto [model, note] = accept(runtime_.models(), plain);
     const Route route = runtime_.route(plain, model);
-    check_with_model(runtime_, plain, runtime_.models().speech(model.name, stop), stop);
+    check_with_model(runtime_, route, plain, runtime_.models().speech(model.name, stop), stop);
     return SpeechOutline{model.name, note, route};
   });
 }
@@ -80,7 +82,7 @@ SpeechResult SpeechService::speak_plain(const SpeechRequest& request, const Spee
                                         const SpeechEvents& events, const Run& run, TextFeed* feed) const {
   const auto [model, note] = accept(runtime_.models(), request, /*more_text=*/feed != nullptr);
   const Route route = runtime_.route(request, model);
-  check_before_download(runtime_, request, model);
+  check_before_download(runtime_, route, request, model);
   if (!note.empty()) run.events.notice(note);
   SpeakOrder order{
       .request = request, .model = runtime_.models().speech(model.name, run.stop), .output_name = output.name};
@@ -90,7 +92,7 @@ SpeechResult SpeechService::speak_plain(const SpeechRequest& request, const Spee
   if (!runtime_.workers().is_warm(model.name) && (costly || runtime_.is_leased(route.device))) {
     SpeechRequest checked = request;
     if (feed != nullptr) checked.text.clear();  // Its first fragment need have no words.
-    check_with_model(runtime_, checked, order.model, run.stop);
+    check_with_model(runtime_, route, checked, order.model, run.stop);
   }
 
   const SpeechSeat seat(runtime_, request, model, order.model, route, run);
@@ -111,8 +113,8 @@ SpeechResult SpeechService::speak_plain(const SpeechRequest& request, const Spee
   return result;
 }
 
-void SpeechService::warm_up(const std::string& name, std::optional<Device> device, const Run& run) const {
-  const SpeechRequest request{.model = name, .device = device};
+void SpeechService::warm_up(const std::string& name, const Preference& preference, const Run& run) const {
+  const SpeechRequest request = preference.applied_to(SpeechRequest{.model = name});
   const ListedModel model = runtime_.models().describe_speech(name);
   const SpeechModel files = runtime_.models().speech(model.name, run.stop);
   const SpeechSeat seat(runtime_, request, model, files, runtime_.route(request, model), run);
@@ -125,7 +127,7 @@ SpeechPreview SpeechService::preview(const SpeechRequest& request, const std::st
     const ListedModel model = accept(runtime_.models(), plain).model;
     PreviewOrder order{.request = plain, .model = {.family = family_of(model.kind.variant)}};
     if (model.state == ListedModel::State::ready) order.model = runtime_.models().speech(model.name, stop);
-    return runtime_.workers().clerk()->preview(order, {.stop = stop, .may_kill = false});
+    return runtime_.workers().clerk(kTorch)->preview(order, {.stop = stop, .may_kill = false});
   });
 }
 

@@ -1,7 +1,6 @@
 // The one way from a request for speech to its result, for every front end.
 #pragma once
 
-#include <optional>
 #include <stop_token>
 #include <string>
 
@@ -39,7 +38,7 @@ class SpeechService {
   SpeechResult speak(const SpeechRequest& request, const SpeechOutput& output, const SpeechEvents& events,
                      const Run& run, TextFeed* feed = nullptr) const;
 
-  void warm_up(const std::string& name, std::optional<Device> device, const Run& run) const;
+  void warm_up(const std::string& name, const Preference& preference, const Run& run) const;
 
   SpeechPreview preview(const SpeechRequest& request, const std::stop_token& stop = {}) const;
 

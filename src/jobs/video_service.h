@@ -14,6 +14,7 @@ namespace kinevox {
 struct VideoOutline {
   std::string model;
   bool on_disk = false;
+  Quantization quantization = Quantization::none;
   PlannedVideo planned;
   Route route;
 };

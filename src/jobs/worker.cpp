@@ -4,7 +4,6 @@
 #include <optional>
 #include <thread>
 
-#include "base/environment.h"
 #include "base/process.h"
 #include "base/stopwatch.h"
 
@@ -140,7 +139,9 @@ Answer ask(Call&& call, const Order& order) {
 
 }  // namespace
 
-std::filesystem::path worker_program() { return executable_folder() / "kinevox-worker-torch"; }
+std::filesystem::path worker_program(const std::filesystem::path& folder, const std::string& engine) {
+  return folder / ("kinevox-worker-" + engine);
+}
 
 void Worker::kill() { process_.end(stopped("The worker process was stopped.")); }
 

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <stop_token>
+#include <string>
 
 #include "jobs/text_feed.h"
 #include "jobs/worker_lost.h"
@@ -12,8 +13,8 @@
 
 namespace kinevox {
 
-// The worker's program, which is installed beside ours.
-std::filesystem::path worker_program();
+// Each engine has a program of its own.
+std::filesystem::path worker_program(const std::filesystem::path& folder, const std::string& engine);
 
 struct OrderControl {
   // Asks the worker to drop the order. The call then throws `cancelled`.

@@ -5,12 +5,17 @@
 
 #include "base/memory.h"
 #include "base/stopwatch.h"
+#include "request/device_traits.h"
 
 namespace kinevox {
 namespace {
 
 constexpr double kClerkIdleSeconds = 30;
 constexpr auto kSweepInterval = std::chrono::milliseconds(250);
+
+bool share_memory(Device one, Device other) {
+  return one == other || (traits_of(one).unified_memory && traits_of(other).unified_memory);
+}
 
 }  // namespace
 
@@ -24,13 +29,10 @@ struct WorkerPool::Entry {
     return warm ? WorkerState::warm : loans > 0 && !is_clerk() ? WorkerState::warming : WorkerState::cold;
   }
 
+  std::int64_t measured_bytes() const { return device_bytes(worker.memory(), role.device); }
+
   // A request may yet grow to its estimate.
-  std::int64_t bytes() const {
-    const WorkerMemory memory = worker.memory();
-    const std::int64_t measured =
-        role.device == kHost ? memory.resident_bytes : memory.active_bytes + memory.cache_bytes + kCudaContextBytes;
-    return loans > 0 ? std::max(measured, estimate) : measured;
-  }
+  std::int64_t bytes() const { return loans > 0 ? std::max(measured_bytes(), estimate) : measured_bytes(); }
 
   Worker worker;
   WorkerRole role;
@@ -63,13 +65,13 @@ void WorkerPool::Loan::retire() const {
   entry_->retired = true;
 }
 
-WorkerPool::WorkerPool(std::filesystem::path program, WorkerTimeouts timeouts, double idle_seconds)
-    : program_(std::move(program)),
+WorkerPool::WorkerPool(std::filesystem::path folder, WorkerTimeouts timeouts, double idle_seconds)
+    : folder_(std::move(folder)),
       timeouts_(timeouts),
       idle_seconds_(idle_seconds),
       sweeper_([this](const std::stop_token& stop) { sweep(stop); }) {}
 
-WorkerPool::Loan WorkerPool::clerk() { return {*this, lend({}, 0)}; }
+WorkerPool::Loan WorkerPool::clerk(const std::string& engine) { return {*this, lend({.engine = engine}, 0)}; }
 
 WorkerPool::Loan WorkerPool::borrow(const WorkerRole& role, std::int64_t bytes, std::int64_t total_bytes,
                                     const std::stop_token& stop) {
@@ -98,7 +100,7 @@ void WorkerPool::wait_for_host_memory(const WorkerRole& role, std::int64_t bytes
     for (const auto& entry : entries_) {
       if (entry->role == role) return;
       busy |= entry->loans > 0 && !entry->is_clerk();
-      if (entry->loans == 0 && entry->role.device == kHost) room += entry->bytes();
+      if (entry->loans == 0 && share_memory(entry->role.device, kHost)) room += entry->bytes();
     }
     if (!busy || bytes <= room) return;
     changed_.wait_for(lock, stop, kSweepInterval, [] { return false; });
@@ -110,11 +112,13 @@ std::shared_ptr<WorkerPool::Entry> WorkerPool::lend(const WorkerRole& role, std:
   const std::scoped_lock lock(mutex_);
   auto found = std::ranges::find_if(entries_, [&](const auto& e) { return e->role == role && e->takes_requests(); });
   if (found == entries_.end()) {
-    found = std::ranges::find_if(entries_,
-                                 [](const auto& e) { return e->is_clerk() && e->loans == 0 && e->takes_requests(); });
+    found = std::ranges::find_if(entries_, [&](const auto& e) {
+      return e->is_clerk() && e->role.engine == role.engine && e->loans == 0 && e->takes_requests();
+    });
   }
   const std::shared_ptr<Entry> entry =
-      found != entries_.end() ? *found : entries_.emplace_back(std::make_shared<Entry>(program_, timeouts_));
+      found != entries_.end() ? *found
+                              : entries_.emplace_back(std::make_shared<Entry>(program(role.engine), timeouts_));
   entry->role = role;
   entry->estimate = bytes;
   ++entry->loans;
@@ -129,13 +133,13 @@ bool WorkerPool::evict_one(const Entry& newcomer, std::int64_t total_bytes) {
     const Device device = newcomer.role.device;
     std::int64_t held = 0;
     for (const auto& entry : entries_) {
-      if (entry->role.device != device) continue;
+      if (!share_memory(entry->role.device, device)) continue;
       held += entry->bytes();
       if (entry->loans == 0 && (!victim || entry->idle.seconds() > victim->idle.seconds())) victim = entry;
     }
     if (!victim) return false;
     // Other programs use the host's memory too.
-    const std::int64_t growth = device == kHost ? newcomer.estimate - newcomer.worker.memory().resident_bytes : 0;
+    const std::int64_t growth = share_memory(device, kHost) ? newcomer.estimate - newcomer.measured_bytes() : 0;
     if (held <= total_bytes && (growth <= 0 || growth <= measure_memory().available_bytes)) return false;
     std::erase(entries_, victim);
   }
@@ -158,9 +162,9 @@ std::int64_t WorkerPool::held_bytes(Device device) const {
   const std::scoped_lock lock(mutex_);
   std::int64_t bytes = 0;
   for (const auto& entry : entries_) {
-    if (entry->role.device == device && entry->loans > 0) bytes += entry->bytes();
+    if (share_memory(entry->role.device, device) && entry->loans > 0) bytes += entry->bytes();
   }
-  for (const auto& [where, promised] : promised_) bytes += where == device ? promised : 0;
+  for (const auto& [where, promised] : promised_) bytes += share_memory(where, device) ? promised : 0;
   return bytes;
 }
 
@@ -180,7 +184,7 @@ std::vector<WorkerStatus> WorkerPool::status() const {
   for (const auto& entry : entries_) {
     if (!entry->worker.alive()) continue;
     workers.push_back({.model = entry->role.model,
-                       .engine = "torch",
+                       .engine = entry->role.engine,
                        .device = entry->role.device,
                        .quantize = entry->role.quantize,
                        .state = entry->state(),

@@ -1,6 +1,8 @@
-// The worker processes: one for each model, device and quantisation in use, started when first needed and ended when
-// idle or when another needs the memory. One more, the clerk, holds no model and only checks requests. It becomes the
-// next model's worker if it is free, which saves a start.
+// The worker processes: one for each model, engine, device and quantisation in use, started when first needed and
+// ended when idle or when another needs the memory. One more of an engine, its clerk, holds no model and only checks
+// requests. It becomes the next model's worker if it is free, which saves a start.
+//
+// Devices with unified memory draw on one store, so their workers count against each other and evict each other.
 #pragma once
 
 #include <condition_variable>
@@ -16,6 +18,7 @@
 
 #include "jobs/worker.h"
 #include "jobs/worker_status.h"
+#include "request/route.h"
 
 namespace kinevox {
 
@@ -23,6 +26,7 @@ struct WorkerRole {
   std::string model;  // As it is listed. Empty for the clerk.
   Device device;
   std::optional<Quantization> quantize;
+  std::string engine = kTorch;
 
   bool operator==(const WorkerRole&) const = default;
 };
@@ -57,10 +61,12 @@ class WorkerPool {
     std::shared_ptr<Entry> entry_;
   };
 
-  // With an `idle_seconds` of 0, a model's worker ends with its last loan.
-  WorkerPool(std::filesystem::path program, WorkerTimeouts timeouts, double idle_seconds);
+  // `folder` holds the programs. With an `idle_seconds` of 0, a model's worker ends with its last loan.
+  WorkerPool(std::filesystem::path folder, WorkerTimeouts timeouts, double idle_seconds);
 
-  Loan clerk();
+  std::filesystem::path program(const std::string& engine) const { return worker_program(folder_, engine); }
+
+  Loan clerk(const std::string& engine);
 
   // `bytes` is what the role will take of the device's `total_bytes`. Idle workers there are ended, the longest idle
   // first, until that much is free or none is left. If busy ones leave too little of the host's memory for a new
@@ -70,7 +76,7 @@ class WorkerPool {
   // Counts in held_bytes() until the last copy goes: for a job that is waiting for the device.
   std::shared_ptr<void> promise(Device device, std::int64_t bytes);
 
-  // What the workers that have a request hold on a device, or are about to.
+  // What the workers that have a request hold of a device's memory, or are about to.
   std::int64_t held_bytes(Device device) const;
 
   bool has(const WorkerRole& role) const;
@@ -90,7 +96,7 @@ class WorkerPool {
   Entries remove_finished();
   void sweep(const std::stop_token& stop);
 
-  std::filesystem::path program_;
+  std::filesystem::path folder_;
   WorkerTimeouts timeouts_;
   double idle_seconds_;
   mutable std::mutex mutex_;  // Never held while a process is waited for.

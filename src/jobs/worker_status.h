@@ -1,6 +1,7 @@
 // One of the pool's workers, for those who report on it.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -24,5 +25,8 @@ struct WorkerStatus {
   double idle_seconds = 0;
   WorkerMemory memory;
 };
+
+// What a worker that computes on `device` takes of that device's memory.
+std::int64_t device_bytes(const WorkerMemory& memory, Device device);
 
 }  // namespace kinevox

@@ -29,9 +29,4 @@ void check_range(std::string field, const std::optional<T>& value, T low, T high
                 fmt::format("Use a number from {} to {}{}.", low, high, hint));
 }
 
-inline void check_engine(std::string_view engine) {
-  if (engine != "auto" && engine != "torch")
-    throw refusal("engine", fmt::format("This build has no engine called '{}'.", engine), "Use torch.");
-}
-
 }  // namespace kinevox

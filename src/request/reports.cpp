@@ -34,8 +34,8 @@ Json report_of(const SpeechRequest& request, const SpeechResult& result, double 
             {"total", to_millisecond(total)}}}};
 }
 
-Json report_of(const VideoRequest& request, std::string_view engine, const VideoResult& result, double total) {
-  Json report = report_of(request, engine, result.model, {result.format, result.plan});
+Json report_of(const VideoRequest& request, const Route& route, const VideoResult& result, double total) {
+  Json report = report_of(request, route, result.model, {result.format, result.plan});
   report.update({{"sound", result.sound},
                  {"prompt_encoded", result.prompt_encoded},
                  {"peak_memory_bytes", result.peak_memory_bytes},
@@ -48,26 +48,28 @@ Json report_of(const VideoRequest& request, std::string_view engine, const Video
   return report;
 }
 
-Json report_of(const VideoRequest& request, std::string_view engine, const std::string& model,
-               const PlannedVideo& planned) {
+Json report_of(const VideoRequest& request, const Route& route, const std::string& model, const PlannedVideo& planned) {
   const auto& [format, plan] = planned;
-  return {{"width", format.width},
-          {"height", format.height},
-          {"frames", format.frames},
-          {"fps", format.fps.denominator == 1 ? Json(format.fps.numerator) : Json(format.fps.value())},
-          {"fps_fraction", fmt::format("{}/{}", format.fps.numerator, format.fps.denominator)},
-          {"duration", format.frames / format.fps.value()},
-          {"seed", request.seed},
-          {"model", model},
-          {"engine", engine},
-          {"device", to_string(plan.device)},
-          {"plan",
-           {{"peak_bytes", plan.peak_bytes},
-            {"available_bytes", plan.available_bytes},
-            {"resident_blocks", plan.resident_blocks},
-            {"streamed_blocks", plan.blocks - plan.resident_blocks},
-            {"pinned_bytes", plan.pinned_bytes},
-            {"tile_size", plan.tile_size > 0 ? Json(plan.tile_size) : Json()}}}};
+  Json report = {{"width", format.width},
+                 {"height", format.height},
+                 {"frames", format.frames},
+                 {"fps", format.fps.denominator == 1 ? Json(format.fps.numerator) : Json(format.fps.value())},
+                 {"fps_fraction", fmt::format("{}/{}", format.fps.numerator, format.fps.denominator)},
+                 {"duration", format.frames / format.fps.value()},
+                 {"seed", request.seed},
+                 {"model", model},
+                 {"engine", route.engine},
+                 {"device", to_string(plan.device)},
+                 {"route_reason", route.reason},
+                 {"plan",
+                  {{"peak_bytes", plan.peak_bytes},
+                   {"available_bytes", plan.available_bytes},
+                   {"resident_blocks", plan.resident_blocks},
+                   {"streamed_blocks", plan.blocks - plan.resident_blocks},
+                   {"pinned_bytes", plan.pinned_bytes},
+                   {"tile_size", plan.tile_size > 0 ? Json(plan.tile_size) : Json()}}}};
+  if (!route.quality_warning.empty()) report["quality_warning"] = route.quality_warning;
+  return report;
 }
 
 }  // namespace kinevox

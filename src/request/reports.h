@@ -3,8 +3,8 @@
 
 #include <nlohmann/json_fwd.hpp>
 #include <string>
-#include <string_view>
 
+#include "request/route.h"
 #include "request/speech.h"
 #include "request/video.h"
 
@@ -15,12 +15,11 @@ double to_millisecond(double seconds);
 // `total` is the seconds that it all took.
 nlohmann::ordered_json report_of(const SpeechRequest& request, const SpeechResult& result, double total);
 
-// `engine` is the one that the request was routed to.
-nlohmann::ordered_json report_of(const VideoRequest& request, std::string_view engine, const VideoResult& result,
+nlohmann::ordered_json report_of(const VideoRequest& request, const Route& route, const VideoResult& result,
                                  double total);
 
 // The fields of that which a dry run knows too.
-nlohmann::ordered_json report_of(const VideoRequest& request, std::string_view engine, const std::string& model,
+nlohmann::ordered_json report_of(const VideoRequest& request, const Route& route, const std::string& model,
                                  const PlannedVideo& planned);
 
 }  // namespace kinevox

@@ -68,6 +68,7 @@ VideoRequest read_video_request(Fields& fields, const PathOfUpload& path_of) {
   if (fields.get<bool>("save_embeddings").value_or(false)) request.save_embeddings.emplace();
   request.metadata = fields.on_by_default("metadata");
   request.memory_limit = fields.word("memory_limit", parse_memory_limit);
+  request.allow_low_memory = fields.get<bool>("allow_low_memory").value_or(false);
   return request;
 }
 
@@ -90,6 +91,7 @@ Json to_fields(const VideoRequest& request, const UploadOfPath& upload_of) {
   if (request.save_embeddings) fields["save_embeddings"] = true;
   fields["metadata"] = request.metadata;
   if (request.memory_limit) fields["memory_limit"] = fmt::format("{}B", *request.memory_limit);
+  if (request.allow_low_memory) fields["allow_low_memory"] = true;
   return fields;
 }
 

@@ -67,15 +67,16 @@ class Attempt {
                           .fraction = overall_fraction(now),
                           .eta_seconds = forecast.seconds_left(now)});
       };
-      const VideoJobEvents events{.planned = [](const VideoOutline&) {},
+      VideoOutline outline;
+      const VideoJobEvents events{.planned = [&](const VideoOutline& planned) { outline = planned; },
                                   .video = {.progress = progress, .warning = warning()}};
       const VideoResult result = services_.video.make(request, output_, kOutputName, events, run);
-      Json report = report_of(request, engine_, result, clock_.seconds());
+      Json report = report_of(request, outline.route, result, clock_.seconds());
       if (request.save_embeddings) {
         const UploadLabel label{.name = job_.id + ".safetensors", .purpose = "user_data"};
         report["embeddings"] = services_.uploads.adopt(embeddings.path(), label).id;
       }
-      observed.succeed();
+      observed.succeed(outline.quantization);
       return report;
     });
   }
@@ -105,11 +106,7 @@ class Attempt {
   Json observe(const RunLabel& label, const std::function<Json(ObservedRun&, const Run&)>& work) {
     const RunEvents events{
         .notice = events_.note,
-        .routed =
-            [&](const Route& route) {
-              engine_ = route.engine;
-              events_.routed(to_text(to_json(route)));
-            },
+        .routed = [&](const Route& route) { events_.routed(to_text(to_json(route))); },
         .waiting =
             [&](const LeaseWait& wait) { events_.progress({.phase = "waiting_for_lease", .detail = describe(wait)}); },
         .loading = [&](const std::string& model) { events_.progress({.phase = "warming", .detail = model}); }};
@@ -133,7 +130,6 @@ class Attempt {
   std::stop_token stop_;
   const JobEvents& events_;
   Stopwatch clock_;
-  std::string engine_;
 };
 
 }  // namespace

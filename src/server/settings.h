@@ -2,7 +2,6 @@
 #pragma once
 
 #include <filesystem>
-#include <optional>
 
 #include "hub/settings.h"
 #include "jobs/queue.h"
@@ -20,7 +19,7 @@ struct ServerSettings {
   HubSettings hub;
   ModelPolicy models{.trusted = false};
   speech::Settings speech;
-  std::optional<Device> device;  // For requests that leave the choice to the server.
+  Preference preference;
 };
 
 }  // namespace kinevox

@@ -47,7 +47,7 @@ NewJob job_for(std::string kind, const Request& request, const Inputs& inputs, c
 
 PreparedJob prepare_job(const Services& services, SpeechRequest request, const Inputs& inputs,
                         const std::stop_token& stop) {
-  if (!request.device) request.device = services.settings.device;
+  request = services.settings.preference.applied_to(std::move(request));
   const SpeechOutline found = outline(services.speech, request, services, inputs, stop);
   request.model = found.model;
   NewJob job = job_for("speech", request, inputs, found.route);
@@ -62,7 +62,7 @@ PreparedJob prepare_job(const Services& services, SpeechRequest request, const I
 
 PreparedJob prepare_job(const Services& services, VideoRequest request, const Inputs& inputs,
                         const std::stop_token& stop) {
-  if (!request.device) request.device = services.settings.device;
+  request = services.settings.preference.applied_to(std::move(request));
   const VideoOutline found = outline(services.video, request, services, inputs, stop);
   const VideoFormat& format = found.planned.format;
   request.model = found.model;
@@ -73,7 +73,7 @@ PreparedJob prepare_job(const Services& services, VideoRequest request, const In
   if (!request.predict_seconds) request.frames = format.frames;
   NewJob job = job_for("video", request, inputs, found.route);
   job.extension = "mp4";
-  Json plan = report_of(request, found.route.engine, found.model, found.planned);
+  Json plan = report_of(request, found.route, found.model, found.planned);
   plan["on_disk"] = found.on_disk;
   return {.job = std::move(job), .plan = to_text(plan)};
 }
@@ -98,11 +98,13 @@ std::string abridge(const std::string& text) {
 }
 
 Json to_json(const Route& route) {
-  return {{"engine", route.engine},
-          {"version", route.version},
-          {"device", to_string(route.device)},
-          {"reason", route.reason},
-          {"fallback", route.fallback}};
+  Json json = {{"engine", route.engine},
+               {"version", route.version},
+               {"device", to_string(route.device)},
+               {"reason", route.reason},
+               {"fallback", route.fallback}};
+  if (!route.quality_warning.empty()) json["quality_warning"] = route.quality_warning;
+  return json;
 }
 
 std::string to_text(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); }

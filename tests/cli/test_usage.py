@@ -77,7 +77,7 @@ def test_a_usage_error_is_json_too(kinevox):
         ("--seed", str(2**64)),
         ("--quantize", "3"),
         ("--device", "tpu"),
-        ("--engine", "mlx"),
+        ("--engine", "jax"),
         ("--format", "wma"),
         ("--output", "out.wma"),
         ("--output", "missing/out.wav"),
@@ -99,6 +99,7 @@ def test_doctor_reports_the_machine_and_what_to_do(kinevox):
     report = json.loads(kinevox.run("doctor", "--json").stdout)
     assert report["ok"] and report["phonemes"]
     assert report["engine"]["name"] == "torch"
+    assert [(engine["name"], engine["obstacle"]) for engine in report["engines"]] == [("torch", None), ("mlx", None)]
     assert report["formats"] == ["wav", "mp3", "opus", "flac", "aac", "m4a", "pcm"]
     assert 0 < report["memory"]["available_bytes"] <= report["memory"]["total_bytes"]
     assert report["cache"]["path"] == str(kinevox.cache)
@@ -107,10 +108,12 @@ def test_doctor_reports_the_machine_and_what_to_do(kinevox):
     assert not kinevox.cache.exists()
 
     kinevox.install("someone/tiny", CUSTOM_VOICE)
-    assert re.search(r"someone/tiny +ready +yes, on cpu", kinevox.run("doctor").stdout.decode())
+    assert re.search(r"someone/tiny +ready +yes, on cpu with torch", kinevox.run("doctor").stdout.decode())
 
 
 def test_without_its_worker_doctor_and_say_tell_so(kinevox):
     kinevox.program = shutil.copy(kinevox.program, kinevox.root)
     assert b"kinevox-worker-torch" in kinevox.run("doctor", status=1).stdout
     assert kinevox.error("Hi.", "--voice", PIPER, status=1)["code"] == "unavailable"
+    forced = kinevox.error("Hi.", "--voice", PIPER, "--engine", "mlx", status=1)
+    assert (forced["field"], "kinevox-worker-mlx" in forced["message"]) == ("engine", True)

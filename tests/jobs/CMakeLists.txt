@@ -7,8 +7,14 @@ set_source_files_properties(telemetry_test.cpp PROPERTIES COMPILE_DEFINITIONS KI
 configure_file(lease_peer.py ${PROJECT_BINARY_DIR}/tests/lease_peer.py COPYONLY)
 add_dependencies(sharing-tests lease-peer)
 
-kinevox_test(jobs SOURCES diagnosis_test.cpp fit_test.cpp models_test.cpp router_test.cpp worker_pool_test.cpp
+add_executable(metal-stand-in metal_stand_in.cpp)
+target_link_libraries(metal-stand-in PRIVATE kinevox_request)
+set_target_properties(metal-stand-in PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
+kinevox_test(jobs
+  SOURCES diagnosis_test.cpp fit_test.cpp mac_test.cpp models_test.cpp router_test.cpp worker_pool_test.cpp
   LIBRARIES kinevox_jobs)
+add_dependencies(jobs-tests metal-stand-in)
 
 find_package(SQLite3 REQUIRED)
 kinevox_test(queue SOURCES queue_crash_test.cpp queue_faults_test.cpp queue_test.cpp

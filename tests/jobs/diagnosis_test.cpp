@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "jobs/pinned_mlx.h"
 #include "jobs/speech_memory.h"
 #include "support/scratch.h"
 
@@ -16,10 +17,15 @@ using State = ListedModel::State;
 constexpr std::int64_t kGigabyte = 1'000'000'000;
 constexpr Device kGpu{Device::Kind::cuda};
 
+EngineFacts torch_with(std::vector<WorkerSurvey::Gpu> gpus) {
+  return {WorkerSurvey{.version = "2.11.0", .gpus = std::move(gpus), .phonemes = true}};
+}
+
 // The models are the starter voice and the main model.
 MachineFacts roomy_machine(State state) {
-  MachineFacts facts{.worker = WorkerSurvey{.phonemes = true},
-                     .memory = {16 * kGigabyte, 12 * kGigabyte},
+  MachineFacts facts{.torch = torch_with({}),
+                     .hardware = {.memory_bytes = 16 * kGigabyte},
+                     .available_bytes = 12 * kGigabyte,
                      .free_disk_bytes = 100 * kGigabyte};
   for (const std::string_view name : {kStarterVoice, kMainModel}) {
     const CatalogEntry& entry = *find_in_catalog(name);
@@ -44,12 +50,12 @@ TEST(Diagnosis, AdviceLeadsFromAFreshMachineToNothingToDo) {
 TEST(Diagnosis, MemoryRulesAModelOutAndDiskOnlyOneToDownload) {
   MachineFacts facts = roomy_machine(State::absent);
   facts.free_disk_bytes = kGigabyte;
-  EXPECT_EQ(diagnose(facts).models.at(0).device, kHost);
+  EXPECT_EQ(diagnose(facts).models.at(0).device(), kHost);
   EXPECT_THAT(diagnose(facts).models.at(1).obstacle, HasSubstr("disk"));
 
   facts.models.at(1).state = State::ready;
   EXPECT_TRUE(diagnose(facts).can_speak);
-  facts.memory.available_bytes = kGigabyte;
+  facts.available_bytes = kGigabyte;
   EXPECT_FALSE(diagnose(facts).can_speak);
   EXPECT_THAT(diagnose(facts).advice, Contains(HasSubstr("free memory")));
 }
@@ -64,11 +70,11 @@ TEST(SpeechMemory, CoversThePeaksThatWereMeasured) {
 
 TEST(Diagnosis, AGpuTakesQwen3TtsIfItHasRoom) {
   MachineFacts facts = roomy_machine(State::ready);
-  facts.worker = WorkerSurvey{.gpus = {{.device = kGpu, .total_bytes = 8 * kGigabyte}}, .phonemes = true};
-  EXPECT_EQ(diagnose(facts).models.at(0).device, kHost);
-  EXPECT_EQ(diagnose(facts).models.at(1).device, kGpu);
+  facts.torch = torch_with({{.device = kGpu, .total_bytes = 8 * kGigabyte}});
+  EXPECT_EQ(diagnose(facts).models.at(0).device(), kHost);
+  EXPECT_EQ(diagnose(facts).models.at(1).device(), kGpu);
 
-  facts.worker->gpus.front().total_bytes = kGigabyte;
+  facts.torch = torch_with({{.device = kGpu, .total_bytes = kGigabyte}});
   EXPECT_THAT(diagnose(facts).advice, ElementsAre(HasSubstr("--device cpu")));
 }
 
@@ -76,31 +82,51 @@ TEST(Diagnosis, AVideoModelNeedsDiskForItsFilesButNotMemory) {
   MachineFacts facts = roomy_machine(State::ready);
   facts.models.push_back({.name = "ltx-2.3", .kind = {ModelKind::Variant::video}, .download_bytes = 71 * kGigabyte});
   const auto outlook = [&] { return diagnose(facts).models.at(2); };
-  EXPECT_EQ(outlook().device, kHost);
+  EXPECT_EQ(outlook().device(), kHost);
   EXPECT_THAT(diagnose(facts).advice, ElementsAre());
 
-  facts.worker = WorkerSurvey{.gpus = {{.device = kGpu, .total_bytes = 12 * kGigabyte}}, .phonemes = true};
-  EXPECT_EQ(outlook().device, kGpu);
+  facts.torch = torch_with({{.device = kGpu, .total_bytes = 12 * kGigabyte}});
+  EXPECT_EQ(outlook().device(), kGpu);
   EXPECT_THAT(outlook().memory_bytes, testing::AllOf(testing::Gt(kGigabyte), testing::Le(12 * kGigabyte)));
 
   facts.free_disk_bytes = 50 * kGigabyte;
   EXPECT_THAT(outlook().obstacle, HasSubstr("71.0 GB of free disk"));
 
   facts.models.at(2).state = State::ready;
-  facts.worker->gpus.front().total_bytes = kGigabyte;
+  facts.torch = torch_with({{.device = kGpu, .total_bytes = kGigabyte}});
   EXPECT_EQ(outlook().obstacle, "too little memory on " + to_string(kGpu) + " for 896x512");
   EXPECT_THAT(diagnose(facts).advice, Contains(HasSubstr("--model ltx-2.3 --dry-run")));
   EXPECT_TRUE(diagnose(facts).can_speak);
 }
 
+TEST(Diagnosis, AMacHearsOfItsEnginesAndOfTooLittleMemoryForVideo) {
+  const std::vector<WorkerSurvey::Gpu> gpus = {{.device = kMetal, .total_bytes = 6 * kGigabyte}};
+  MachineFacts facts = roomy_machine(State::ready);
+  facts.models.push_back({.name = "ltx-2.3", .kind = {ModelKind::Variant::video}});
+  facts.hardware = {.apple_silicon = true, .memory_bytes = std::int64_t{8} << 30};
+  facts.torch = torch_with(gpus);
+  facts.mlx = {WorkerSurvey{.version = pinned_mlx(), .gpus = gpus}};
+  const auto engine = [&](int model) { return diagnose(facts).models.at(model).route.value_or(Route{}).engine; };
+  EXPECT_EQ(engine(0), "torch");
+  EXPECT_EQ(engine(1), "mlx");
+  EXPECT_THAT(diagnose(facts).models.at(2).obstacle, HasSubstr("15 GB of unified memory, or --allow-low-memory"));
+  EXPECT_THAT(diagnose(facts).advice, ElementsAre());
+
+  facts.mlx = {.failure = "It is missing."};
+  EXPECT_EQ(engine(1), "torch");
+  EXPECT_THAT(diagnose(facts).advice, ElementsAre(HasSubstr("It is missing.")));
+
+  facts.available_bytes = kGigabyte;
+  EXPECT_THAT(diagnose(facts).models.at(1).obstacle, HasSubstr("free memory"));
+}
+
 TEST(Diagnosis, ABrokenInstallationComesFirst) {
   MachineFacts facts = roomy_machine(State::absent);
-  facts.worker = WorkerSurvey{.phonemes = false, .problems = {"Install espeak-ng."}};
+  facts.torch.survey = WorkerSurvey{.version = "2.11.0", .phonemes = false, .problems = {"Install espeak-ng."}};
   EXPECT_FALSE(diagnose(facts).can_speak);
   EXPECT_EQ(diagnose(facts).advice.at(0), "Install espeak-ng.");
 
-  facts.worker.reset();
-  facts.worker_failure = "Build it again.";
+  facts.torch = {.failure = "Build it again."};
   EXPECT_THAT(diagnose(facts).advice, ElementsAre("Build it again."));
 }
 

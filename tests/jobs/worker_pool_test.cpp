@@ -13,6 +13,7 @@ namespace kinevox {
 namespace {
 
 using testing::ElementsAre;
+using testing::Field;
 using testing::IsEmpty;
 using testing::UnorderedElementsAre;
 
@@ -24,7 +25,7 @@ bool is_gone(int pid) { return ::kill(pid, 0) != 0; }
 // Its workers do nothing, so an idle one on a GPU holds just CUDA's context.
 class Pool {
  public:
-  explicit Pool(double idle_seconds = 600) : pool_(program(), {.silence = 600}, idle_seconds) {}
+  explicit Pool(double idle_seconds = 600) : pool_(programs(), {.silence = 600}, idle_seconds) {}
 
   WorkerPool* operator->() { return &pool_; }
 
@@ -42,10 +43,12 @@ class Pool {
   }
 
  private:
-  std::filesystem::path program() const {
-    const auto path = folder_.write("worker", "#!/bin/sh\nexec sleep 600\n");
-    std::filesystem::permissions(path, std::filesystem::perms::owner_all);
-    return path;
+  std::filesystem::path programs() const {
+    for (const char* engine : kEngines) {
+      const auto path = folder_.write(worker_program("", engine), "#!/bin/sh\nexec sleep 600\n");
+      std::filesystem::permissions(path, std::filesystem::perms::owner_all);
+    }
+    return folder_.path();
   }
 
   ScratchFolder folder_;
@@ -55,7 +58,7 @@ class Pool {
 TEST(WorkerPool, TheClerkBecomesAWorkerThatWarmsAndIsShared) {
   Pool pool;
   EXPECT_THAT(pool.models(), IsEmpty());
-  const int pid = pool->clerk()->pid();
+  const int pid = pool->clerk(kTorch)->pid();
   EXPECT_EQ(pool->status().at(0).state, WorkerState::cold);
   {
     const auto first = pool->borrow({"a", kGpu}, 2 * kGiB, 8 * kGiB);
@@ -70,6 +73,34 @@ TEST(WorkerPool, TheClerkBecomesAWorkerThatWarmsAndIsShared) {
   EXPECT_EQ(pool->held_bytes(kGpu), 0);
   EXPECT_EQ(pool.use("a"), pid);
   EXPECT_NE(pool.use("b"), pid);
+}
+
+TEST(WorkerPool, EachEngineHasItsOwnClerkAndWorkers) {
+  Pool pool;
+  const int clerk = pool->clerk(kMlx)->pid();
+  EXPECT_NE(pool.use("a"), clerk);
+  EXPECT_EQ(pool->borrow({.model = "a", .device = kGpu, .engine = kMlx}, kGiB, 100 * kGiB)->pid(), clerk);
+  EXPECT_THAT(pool->status(),
+              UnorderedElementsAre(Field(&WorkerStatus::engine, "mlx"), Field(&WorkerStatus::engine, "torch")));
+  EXPECT_EQ(pool->unload("a"), 2);
+}
+
+TEST(WorkerPool, MetalAndTheHostShareTheirMemory) {
+  Pool pool;
+  pool.use("on another GPU");
+  const int on_host = pool->borrow({"a", kHost}, 0, 8 * kGiB)->pid();
+  const auto on_metal = pool->borrow({"b", kMetal}, 9 * kGiB, 8 * kGiB);
+  EXPECT_TRUE(is_gone(on_host));
+  EXPECT_THAT(pool.models(), UnorderedElementsAre("on another GPU", "b"));
+  EXPECT_EQ(pool->held_bytes(kHost), 9 * kGiB);
+  EXPECT_EQ(pool->held_bytes(kGpu), 0);
+}
+
+TEST(WorkerPool, AWorkerOnMetalTakesItsFootprint) {
+  const WorkerMemory memory{.resident_bytes = 1, .active_bytes = kGiB, .footprint_bytes = 5 * kGiB};
+  EXPECT_EQ(device_bytes(memory, kMetal), 5 * kGiB);
+  EXPECT_EQ(device_bytes(memory, kGpu), kGiB + kCudaContextBytes);
+  EXPECT_EQ(device_bytes(memory, kHost), 1);
 }
 
 TEST(WorkerPool, AWarmUpOutlivesItsCallerAndARetiredWorkerDoesNot) {

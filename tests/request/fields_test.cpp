@@ -87,7 +87,8 @@ TEST(VideoFields, SurviveTheRoundTrip) {
                           .save_embeddings = "",
                           .metadata = false,
                           .device = kHost,
-                          .memory_limit = 12'345'678'901};
+                          .memory_limit = 12'345'678'901,
+                          .allow_low_memory = true};
   for (const VideoRequest& request : {full, VideoRequest{}, VideoRequest{.predict_seconds = true}}) {
     EXPECT_EQ(video(to_fields(request, upload_of).dump()), request);
   }

@@ -125,7 +125,7 @@ def test_an_upload_outlasts_its_deletion_for_a_job_that_has_it(server):
         (SPEECH | {"model": None, "voice": str(PIPER)}, 400, "voice", "no path"),
         (SPEECH | {"model": "base", "ref_audio": str(PIPER)}, 400, "ref_audio", ""),
         (SPEECH | {"output": "a.wav"}, 400, "output", "no path"),
-        (SPEECH | {"engine": "mlx"}, 400, "engine", "mlx"),
+        (SPEECH | {"engine": "jax"}, 400, "engine", "jax"),
         (SPEECH | {"model": "custom", "device": "cuda"}, 422, "device", ""),
         (VIDEO | {"size": "100x100"}, 400, "size", "64x64 or 128x128"),
         (VIDEO | {"size": "8192x8192"}, 400, "size", "4096"),

@@ -105,7 +105,7 @@ def test_the_runtime_explains_each_choice(server):
     runtime = server.get("/v1/runtime")
     doctor = json.loads(server.cli.run("doctor", "--json").stdout)
     versions = {part["component"]: part["version"] for part in runtime["provenance"]}
-    assert versions == {"kinevox": doctor["version"], "torch": doctor["engine"]["version"]}
+    assert versions == {"kinevox": doctor["version"], **{each["name"]: each["version"] for each in doctor["engines"]}}
     capabilities = {entry["capability"]: entry for entry in runtime["capabilities"]}
     assert {"speech", "voice_cloning", "text_to_video"} <= set(capabilities)
     assert all(entry["reason"] for entry in capabilities.values())

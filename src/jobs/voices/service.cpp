@@ -66,7 +66,8 @@ SpeechRequest request_for(const NewVoice& wanted, const VoiceDesign& design) {
           .language = design.language,
           .normalize = false,
           .seed = design.seed,
-          .device = design.device};
+          .device = design.device,
+          .engine = design.engine};
 }
 
 }  // namespace
@@ -141,7 +142,7 @@ SavedVoice VoiceService::keep(SavedVoice voice, std::string_view recording, cons
   try {
     // A designed voice's transcript is what its model read, at whatever pace was described.
     const InspectOrder order{.recording = path, .transcript = voice.description ? std::nullopt : voice.transcript};
-    voice.duration = runtime_.workers().clerk()->inspect(order, {.stop = stop, .may_kill = false}).duration;
+    voice.duration = runtime_.workers().clerk(kTorch)->inspect(order, {.stop = stop, .may_kill = false}).duration;
   } catch (const Error& error) {
     auto [code, field, cause, remedy] = error.details();
     if (code != ErrorCode::invalid_request) throw;

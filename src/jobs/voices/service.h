@@ -38,6 +38,7 @@ struct VoiceDesign {
   std::optional<std::string> language;
   std::uint64_t seed = 0;
   std::optional<Device> device;
+  std::string engine = "auto";
 };
 
 // Thread-safe.

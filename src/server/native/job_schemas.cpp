@@ -9,8 +9,8 @@ namespace {
 constexpr std::string_view kCommonFields = R"(
   "model": {"type": "string", "description": "A name from /v1/models. Without one, the server chooses."},
   "seed": {"type": "integer", "minimum": 0, "maximum": 18446744073709551615},
-  "device": {"type": "string", "examples": ["auto", "cpu", "cuda:0"]},
-  "engine": {"type": "string", "examples": ["torch"]},
+  "device": {"type": "string", "examples": ["auto", "cpu", "cuda:0", "metal"]},
+  "engine": {"type": "string", "examples": ["auto", "torch", "mlx"]},
   "dry_run": {"type": "boolean", "description": "Check and resolve the request, and queue nothing."})";
 
 constexpr std::string_view kSpeechFields = R"(
@@ -54,7 +54,8 @@ constexpr std::string_view kVideoFields = R"(
   "save_embeddings": {"type": "boolean", "description": "Keep them as an upload, which the result names."},
   "metadata": {"type": "boolean", "default": true},
   "no_metadata": {"type": "boolean"},
-  "memory_limit": {"type": ["string", "number"], "examples": ["12GiB"]})";
+  "memory_limit": {"type": ["string", "number"], "examples": ["12GiB"]},
+  "allow_low_memory": {"type": "boolean", "description": "Try even on a Mac with less than 15 GB of memory."})";
 
 constexpr const char* kImage = R"({"anyOf": [
   {"type": "string", "description": "ID, ID@FRAME or ID@FRAME:STRENGTH, where ID is an upload's."},
@@ -69,6 +70,7 @@ constexpr const char* kRoute = R"({
   "version": {"type": "string"},
   "device": {"type": "string"},
   "reason": {"type": "string"},
+  "quality_warning": {"type": "string", "description": "For video from quantised weights."},
   "fallback": {"type": "boolean", "description": "It is on the CPU though there is a GPU."}})";
 
 constexpr const char* kProgress = R"({
@@ -91,6 +93,8 @@ constexpr std::string_view kPlannedVideo = R"(
   "width": {"type": "integer"}, "height": {"type": "integer"}, "frames": {"type": "integer"},
   "fps": {"type": "number"}, "fps_fraction": {"type": "string"}, "duration": {"type": "number"},
   "seed": {"type": "integer"}, "model": {"type": "string"}, "engine": {"type": "string"}, "device": {"type": "string"},
+  "route_reason": {"type": "string"},
+  "quality_warning": {"type": "string", "description": "If the weights are quantised."},
   "plan": {"$ref": "#/components/schemas/MemoryPlan"})";
 
 constexpr const char* kMemoryPlan = R"({
@@ -164,17 +168,19 @@ void add_job_schemas(http::Routes& routes) {
   routes.add_schema("JobList", page_schema("Job"));
   routes.add_schema("JobStatus", R"({"enum": ["queued", "running", "succeeded", "failed", "cancelled"]})");
   routes.add_schema("JobProgress", record_schema(kProgress));
-  routes.add_schema("Route", record_schema(kRoute));
+  routes.add_schema("Route", record_schema(kRoute, {"quality_warning"}));
   routes.add_schema("SpeechResult", record_schema(kSpeechResult));
-  routes.add_schema("VideoResult", record_schema(fmt::format("{{{}, {}}}", kPlannedVideo, kMadeVideo), {"embeddings"}));
+  routes.add_schema("VideoResult", record_schema(fmt::format("{{{}, {}}}", kPlannedVideo, kMadeVideo),
+                                                 {"route_reason", "quality_warning", "embeddings"}));
   routes.add_schema("MemoryPlan", record_schema(kMemoryPlan));
   routes.add_schema("PullResult", record_schema(kPullResult));
   routes.add_schema("Deletion", record_schema(kDeletion));
 
   routes.add_schema("DryRun", record_schema(kDryRun));
   routes.add_schema("JobOrDryRun", either("Job", "DryRun"));
-  routes.add_schema("VideoPlan",
-                    record_schema(fmt::format(R"({{{}, "on_disk": {{"type": "boolean"}}}})", kPlannedVideo)));
+  routes.add_schema(
+      "VideoPlan",
+      record_schema(fmt::format(R"({{{}, "on_disk": {{"type": "boolean"}}}})", kPlannedVideo), {"quality_warning"}));
 }
 
 }  // namespace kinevox::native

@@ -26,7 +26,7 @@ constexpr const char* kModel = R"({
   "kind": {"enum": ["speech", "video"], "description": "The kind of job that it does."},
   "family": {"type": "string", "examples": ["piper", "qwen3_tts", "vibevoice", "ltx"]},
   "variant": {"type": "string", "description": "The kind in `kinevox list --json`."},
-  "backend": {"type": ["string", "null"], "description": "The engine. Null if no worker starts."},
+  "backend": {"type": ["string", "null"], "description": "The engine. Null if none takes it."},
   "hf_model_id": {"type": ["string", "null"]},
   "aliases": {"type": "array", "items": {"type": "string"}},
   "description": {"type": "string"},
@@ -59,8 +59,9 @@ WorkerState state_of(const std::string& model, const std::vector<WorkerStatus>& 
   return state;
 }
 
-Json model_json(const ModelOutlook& outlook, const MachineFacts& facts, WorkerState state) {
-  const auto& [model, device, memory_bytes, obstacle] = outlook;
+Json model_json(const ModelOutlook& outlook, WorkerState state) {
+  const auto& [model, route, memory_bytes, obstacle] = outlook;
+  const std::optional<Device> device = outlook.device();
   const CatalogEntry* entry = model.repository.empty() ? nullptr : find_in_catalog(model.name);
   Json aliases = Json::array();
   if (entry != nullptr) std::ranges::copy(entry->aliases, std::back_inserter(aliases));
@@ -71,7 +72,7 @@ Json model_json(const ModelOutlook& outlook, const MachineFacts& facts, WorkerSt
           {"kind", model.kind.variant == Variant::video ? "video" : "speech"},
           {"family", family_name(model.kind.variant)},
           {"variant", to_string(model.kind.variant)},
-          {"backend", facts.worker ? Json(facts.worker->engine) : Json()},
+          {"backend", route ? Json(route->engine) : Json()},
           {"hf_model_id", model.repository.empty() ? Json() : Json(model.repository)},
           {"aliases", std::move(aliases)},
           {"description", model.description},
@@ -86,23 +87,14 @@ Json model_json(const ModelOutlook& outlook, const MachineFacts& facts, WorkerSt
 }
 
 Json all_models(const Services& services) {
-  MachineFacts facts = gather_facts(services.runtime);
-  const std::optional<Device> device = services.settings.device;
-  if (device && facts.worker) {
-    std::erase_if(facts.worker->gpus, [&](const WorkerSurvey::Gpu& gpu) { return gpu.device != device; });
-  }
+  MachineFacts facts = gather_facts(services.runtime, services.settings.preference, /*every_engine=*/false);
   const std::vector<WorkerStatus> workers = services.runtime.workers().status();
   for (const WorkerStatus& worker : workers) {  // An idle worker gives way to a model that needs its memory.
-    facts.memory.available_bytes += worker.memory.resident_bytes;
+    facts.available_bytes += std::max(worker.memory.resident_bytes, worker.memory.footprint_bytes);
   }
   Json models = Json::array();
-  for (ModelOutlook& outlook : diagnose(facts).models) {
-    if (outlook.model.kind.variant == Variant::codec) continue;
-    if (device && device != kHost && facts.worker && facts.worker->gpus.empty()) {
-      outlook.device.reset();
-      outlook.obstacle = fmt::format("the server's device is {}, and there is no such usable GPU", to_string(*device));
-    }
-    models.push_back(model_json(outlook, facts, state_of(outlook.model.name, workers)));
+  for (const ModelOutlook& outlook : diagnose(facts).models) {
+    models.push_back(model_json(outlook, state_of(outlook.model.name, workers)));
   }
   return models;
 }

@@ -19,6 +19,8 @@ constexpr const char* kHealth = R"("status": {"const": "ok"}, "version": {"type"
 
 constexpr const char* kRuntime = R"({
   "capabilities": {"type": "array", "items": {"$ref": "#/components/schemas/Capability"}},
+  "hardware": {"type": "object", "required": ["apple_silicon", "memory_bytes"],
+               "properties": {"apple_silicon": {"type": "boolean"}, "memory_bytes": {"type": "integer"}}},
   "provenance": {"type": "array", "items": {"$ref": "#/components/schemas/Component"}},
   "workers": {"type": "array", "items": {"$ref": "#/components/schemas/Worker"}},
   "leases": {"$ref": "#/components/schemas/Telemetry/properties/leases"},
@@ -54,7 +56,7 @@ std::string telemetry_document(const Services& services) {
 Json capabilities(const Services& services) {
   Json list = Json::array();
   for (const auto& [capability, model, on_disk, route, obstacle] :
-       route_capabilities(services.runtime, services.settings.device)) {
+       route_capabilities(services.runtime, services.settings.preference)) {
     list.push_back({{"capability", capability},
                     {"model", model},
                     {"on_disk", on_disk},
@@ -69,10 +71,10 @@ Json provenance(const Services& services) {
     return Json{{"component", name}, {"version", version}, {"source", source.string()}};
   };
   Json list = Json::array({component("kinevox", KINEVOX_VERSION, executable_folder() / "kinevox")});
-  try {
-    const WorkerSurvey survey = services.runtime.survey();
-    list.push_back(component(survey.engine, survey.version, services.settings.runtime.worker_program));
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): each capability says why no worker starts.
+  for (const char* engine : kEngines) {
+    if (const auto survey = gather_facts(services.runtime, engine).survey) {
+      list.push_back(component(engine, survey->version, services.runtime.workers().program(engine)));
+    }
   }
   return list;
 }
@@ -114,7 +116,9 @@ Response show_health(const Services& services) {
 }
 
 Response show_runtime(const Services& services) {
+  const auto [apple_silicon, memory_bytes] = services.runtime.hardware();
   return Response::json(Json{{"capabilities", capabilities(services)},
+                             {"hardware", {{"apple_silicon", apple_silicon}, {"memory_bytes", memory_bytes}}},
                              {"provenance", provenance(services)},
                              {"workers", workers(services.runtime)},
                              {"leases", Json::parse(telemetry_document(services))["leases"]},

@@ -27,7 +27,7 @@ void warm_up(const Services& services, const std::stop_token& stop) {
   try {
     model = default_model(services);
     if (services.runtime.models().describe_speech(model).state == ListedModel::State::ready) {
-      services.speech.warm_up(model, services.settings.device, {.id = "warm-up", .stop = stop});
+      services.speech.warm_up(model, services.settings.preference, {.id = "warm-up", .stop = stop});
     } else {
       outcome = to_string(ErrorCode::model_not_found);
     }

@@ -50,8 +50,8 @@ constexpr auto kOptions = std::to_array<Option>({
     {"steps", R"("type": "integer", "minimum": 1, "maximum": 100)", "VibeVoice's steps for each frame."},
     {"solver", R"("enum": ["sde", "ode"])", "VibeVoice."},
     {"quantize", R"("enum": ["none", "8", "4", 8, 4])", "Bits for each weight."},
-    {"device", kText, "auto, cpu, cuda or cuda:N."},
-    {"engine", kText, "auto or torch."},
+    {"device", kText, "auto, cpu, cuda, cuda:N or metal."},
+    {"engine", kText, "auto, torch or mlx."},
 });
 
 Error two_recordings() { return refusal("ref_audio", "The request has two recordings.", "Give one."); }

@@ -43,7 +43,7 @@ void Order::read(Given& given, const Defaults& defaults) {
   if (!defaults.of_job && request_.format == AudioFormat::pcm && !request_.sample_rate) {
     request_.sample_rate = defaults.pcm_rate;
   }
-  if (!request_.device) request_.device = services_.settings.device;
+  request_ = services_.settings.preference.applied_to(std::move(request_));
   if (const auto cfg = read_synonym<double>(fields, "cfg", "cfg_scale", request_.cfg_scale.has_value())) {
     request_.cfg_scale = cfg;
   }

@@ -107,7 +107,8 @@ Response create_voice(const Request& request, const Services& services) {
                           .model = fields.word("model"),
                           .language = fields.word("language"),
                           .seed = fields.get<std::uint64_t>("seed").value_or(random_seed()),
-                          .device = services.settings.device};
+                          .device = services.settings.preference.device,
+                          .engine = services.settings.preference.engine};
     fields.finish();
     return show(design(request, services, wanted, how));
   }
