@@ -149,10 +149,7 @@ ListedModel Models::describe_speech(const std::string& name) const {
 std::string Models::default_video() const {
   if (!policy_.trusted) {
     for (const ListedModel& model : list()) {
-      if (model.kind.variant != Variant::video) continue;
-      if (policy_.only || (model.state == State::ready && video_quantization(model) == Quantization::none)) {
-        return model.name;
-      }
+      if (model.kind.variant == Variant::video && (model.state == State::ready || policy_.only)) return model.name;
     }
   }
   return std::string(kDefaultVideoModel);

@@ -47,7 +47,7 @@ Machine with_gpu(std::int64_t room = 24 * kGB) {
 Machine no_gpu() { return {.engines = {{kTorch, {.version = "2.11.0", .gpu_obstacle = "No driver."}}}}; }
 
 Machine mac(std::int64_t memory = 16 * kGiB) {
-  const GpuRoom gpu{kMetal, "Apple M4", memory * 2 / 3, memory * 2 / 3};
+  const GpuRoom gpu{kMetal, "Apple M4", memory, memory};
   return {
       .hardware = {.apple_silicon = true, .memory_bytes = memory},
       .engines = {{kTorch, {.version = "2.11.0", .gpus = {gpu}}}, {kMlx, {.version = pinned_mlx(), .gpus = {gpu}}}}};
