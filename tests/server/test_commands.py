@@ -253,7 +253,9 @@ def test_ps_shows_and_stop_unloads(server):
     found = report(server, "ps")
     assert (found["url"], found["pid"]) == (server.url, server.process.pid)
     assert [running["id"] for running in found["jobs"]] == [job["id"]]
-    assert re.search(rf"^endless +warm +torch +cpu +1 .*^{job['id']}", server.cli.run("ps").stdout.decode(), re.S | re.M)
+    assert re.search(
+        rf"^endless +warm +torch +cpu +1 .*^{job['id']}", server.cli.run("ps").stdout.decode(), re.S | re.M
+    )
 
     assert report(server, "stop", PIPER) == {"unloaded": ["piper"]}
     wait_until(lambda: not server.workers("piper"))

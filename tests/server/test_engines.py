@@ -1,8 +1,9 @@
 """The two engines behind one server."""
 
+import json
 import os
 
-from tests.cli.driver import wait_until
+from tests.cli.driver import MODELS, wait_until
 
 from .driver import SPEECH, VIDEO, is_alive
 
@@ -41,3 +42,20 @@ def test_a_servers_engine_is_for_requests_that_name_none(own_server):
 
 def test_a_server_refuses_an_engine_that_there_is_not(own_server):
     assert "no engine called 'jax'" in own_server.cli.run("serve", "--port", "0", "--engine", "jax", status=2).stderr
+
+
+def test_quantised_video_is_warned_of_wherever_it_shows(own_server):
+    q8 = MODELS / "ltx-2.3-mlx-q8"
+    clip = ("video", "a fox", "--model", q8, "--size", "64x64", "--frames", "1", "--json")
+    for options in ((), ("--dry-run",)):
+        result = own_server.cli.run(*clip, *options)
+        warning = json.loads(result.stdout)["quality_warning"]
+        assert "8 bits" in warning
+        assert warning in result.stderr
+
+    server = own_server.start("--model", f"q8={q8}")
+    job = server.submit(VIDEO, model="q8", size="64x64", frames=1)
+    assert job["route"]["quality_warning"] == warning
+    job = server.finish(job)
+    assert job["warnings"] == [job["result"]["quality_warning"]] == [warning]
+    assert server.get("/v1/telemetry")["last"]["identity"]["quantization"] == "8"
