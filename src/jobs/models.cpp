@@ -159,6 +159,10 @@ std::string Models::default_video() const {
   return choose_video_model(hub_.settings());
 }
 
+Quantization Models::video_quantization(const ListedModel& model) const {
+  return model.state == State::ready ? find_video(model.name, /*text_encoder=*/false).quantization : Quantization::none;
+}
+
 SpeechModel Models::speech(const std::string& name, const std::stop_token& stop) const {
   const ListedModel* served = find_served(name, /*video=*/false);
   if (served == nullptr) check_name(name);
