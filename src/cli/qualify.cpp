@@ -54,7 +54,7 @@ Json describe_machine(Runtime& runtime) {
   utsname system{};
   ::uname(&system);
   Json gpus = Json::array();
-  for (const WorkerSurvey::Gpu& gpu : runtime.survey().gpus) {
+  for (const WorkerSurvey::Gpu& gpu : runtime.survey(kTorch).gpus) {
     gpus.push_back({{"device", to_string(gpu.device)}, {"name", gpu.name}, {"total_bytes", gpu.total_bytes}});
   }
   return {{"system", system.sysname},
