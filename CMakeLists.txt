@@ -5,8 +5,12 @@ option(KINEVOX_CORE_ONLY "Build only the layers from base to models, with their 
 set(KINEVOX_SANITIZERS "" CACHE STRING "A value for -fsanitize=. Builds only kinevox and the tests of jobs and server")
 
 include(cmake/Targets.cmake)
+include(cmake/System.cmake)
 
 find_package(fmt REQUIRED)
+if(fmt_VERSION VERSION_GREATER_EQUAL 12.2)
+  add_compile_definitions(FMT_DEPRECATED_HEAVY_CORE)  # Or fmt/core.h would no longer declare fmt::format.
+endif()
 find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
 
@@ -17,7 +21,9 @@ if(KINEVOX_SANITIZERS)
   set(tested_layers jobs server)
 else()
   include(cmake/Torch.cmake)
-  include(cmake/Cuda.cmake)
+  if(LINUX)
+    include(cmake/Cuda.cmake)
+  endif()
   set(layers base request tensor weights nn models)
   if(NOT KINEVOX_CORE_ONLY)
     list(APPEND layers text media pipelines worker hub jobs server cli)

@@ -6,7 +6,6 @@ import http.client
 import json
 import os
 import re
-import select
 import signal
 import sqlite3
 import statistics
@@ -17,6 +16,8 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 from tools.checkout import program
 from tools.piper_voice import write_tiny_voices
@@ -100,7 +101,7 @@ def milliseconds(work: Callable[..., object], *arguments: object) -> float:
 
 
 def resident_mib(pid: int) -> float:
-    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
+    return float(psutil.Process(pid).memory_info().rss / 2**20)
 
 
 def fill(root: Path, home: str, count: int) -> list[str]:
@@ -157,10 +158,9 @@ def measure_cancels(server: Served) -> None:
         assert server.call("POST", f"/v1/jobs/{job}/cancel")["status"] == "cancelled"
 
     def until_gone(pid: int, end: Callable[[], object]) -> None:
-        process = os.pidfd_open(pid)
         end()
-        select.select([process], [], [])
-        os.close(process)
+        while psutil.pid_exists(pid):
+            time.sleep(0.0002)
 
     def frozen(job: str, pid: int) -> None:
         os.kill(pid, signal.SIGSTOP)
@@ -202,7 +202,7 @@ def measure_growth(server: Served) -> None:
     for done in range(1, 100 + JOBS + 1):
         server.send("GET", f"/v1/jobs/{server.run_job()}/content")
         if done in (100, 100 + JOBS // 2, 100 + JOBS):
-            descriptors = len(list(Path(f"/proc/{server.pid}/fd").iterdir()))
+            descriptors = psutil.Process(server.pid).num_fds()
             print(
                 f"After {done} jobs: {resident_mib(server.pid):.1f} MiB and {descriptors} descriptors; "
                 f"its worker: {resident_mib(server.worker('piper')):.1f} MiB"

@@ -1,10 +1,10 @@
 """What the server adds to the starter voice's first audio, and what interrupted streams leave behind."""
 
 import json
-import os
 import statistics
 import time
-from pathlib import Path
+
+import psutil
 
 from eval.starter_server import StarterServer, starter_server
 
@@ -51,10 +51,9 @@ def interrupt(server: StarterServer, number: int) -> None:
 
 
 def holdings(pid: int) -> str:
-    process = Path(f"/proc/{pid}")
-    descriptors, threads = (len(list((process / name).iterdir())) for name in ("fd", "task"))
-    resident = int((process / "statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
-    return f"{descriptors} descriptors, {threads} threads, {resident:.1f} MiB"
+    process = psutil.Process(pid)
+    resident = process.memory_info().rss / 2**20
+    return f"{process.num_fds()} descriptors, {process.num_threads()} threads, {resident:.1f} MiB"
 
 
 def measure_leaks(server: StarterServer) -> None:

@@ -33,11 +33,11 @@ function(test_program name)
   add_test(NAME ${name} COMMAND ${name}-tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()
 
-# kinevox_test(NAME SOURCES ... LIBRARIES ...) makes the GoogleTest program NAME-tests and registers it with CTest.
+# kinevox_test(NAME [TORCH_ONLY] SOURCES ... LIBRARIES ...) makes the GoogleTest program NAME-tests and registers it with CTest.
 # With kinevox_test_parity among the libraries, the same objects are linked with each engine: NAME-tests with torch, and
 # NAME-mlx-tests with MLX.
 function(kinevox_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "TORCH_ONLY" "" "SOURCES;LIBRARIES")
   add_library(${name}-cases OBJECT ${arg_SOURCES})
   target_link_libraries(${name}-cases PUBLIC ${arg_LIBRARIES} kinevox_test_support GTest::gmock_main)
   target_compile_options(${name}-cases PRIVATE -O0)  # GoogleTest's macros take three times as long to optimise.
@@ -46,7 +46,7 @@ function(kinevox_test name)
     return()
   endif()
   test_program(${name} ${name}-cases kinevox_engine_torch)
-  if(TARGET kinevox_engine_mlx)
+  if(TARGET kinevox_engine_mlx AND NOT arg_TORCH_ONLY)
     test_program(${name}-mlx ${name}-cases kinevox_engine_mlx)
   endif()
 endfunction()

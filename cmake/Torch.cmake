@@ -16,4 +16,6 @@ function(torch_target name)
 endfunction()
 
 torch_target(cpu torch_cpu c10)
-torch_target(cuda torch_cuda c10_cuda torch_cpu c10)
+if(LINUX)
+  torch_target(cuda torch_cuda c10_cuda torch_cpu c10)
+endif()

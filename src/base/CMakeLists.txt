@@ -1,9 +1,11 @@
 find_package(Threads REQUIRED)
 
 kinevox_library(base
-  SOURCES channel.cpp config.cpp environment.cpp error.cpp files.cpp interrupt.cpp memory.cpp output_file.cpp
-          process.cpp random.cpp wording.cpp utc.cpp
-  PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+  SOURCES channel.cpp config.cpp environment.cpp error.cpp files.cpp held_file.cpp interrupt.cpp numbers.cpp
+          output_file.cpp process.cpp random.cpp sockets.cpp wording.cpp utc.cpp
+          platform/${KINEVOX_SYSTEM}.cpp platform/${KINEVOX_SYSTEM}_memory.cpp
+  PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
+  PRIVATE ${CMAKE_DL_LIBS})
 
 if(NOT KINEVOX_CORE_ONLY)
   find_package(spdlog REQUIRED CONFIG)

@@ -1,5 +1,6 @@
 #include "base/channel.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/socket.h>
 
@@ -11,6 +12,7 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "base/sockets.h"
 
 namespace kinevox {
 namespace {
@@ -22,14 +24,13 @@ struct alignas(cmsghdr) Control {
   std::array<char, CMSG_SPACE(sizeof(int))> bytes{};
 };
 
-bool peer_is_gone() { return errno == EPIPE || errno == ECONNRESET; }
+bool peer_is_gone() { return errno == EPIPE || errno == ECONNRESET || errno == ENOTCONN; }
 
 }  // namespace
 
 std::pair<Channel, Channel> Channel::open() {
-  std::array<int, 2> ends{};
-  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) throw io_error("open", "a socket pair");
-  return {Channel(Descriptor(ends[0])), Channel(Descriptor(ends[1]))};
+  auto [near, far] = open_socket_pair();
+  return {Channel(std::move(near)), Channel(std::move(far))};
 }
 
 bool Channel::send(std::string_view bytes, int file) const {
@@ -63,7 +64,7 @@ bool Channel::receive_exactly(void* data, std::size_t size, Descriptor& file) co
     Control control;
     msghdr header{
         .msg_iov = &rest, .msg_iovlen = 1, .msg_control = control.bytes.data(), .msg_controllen = control.bytes.size()};
-    const ssize_t count = ::recvmsg(socket_.get(), &header, MSG_CMSG_CLOEXEC);
+    const ssize_t count = ::recvmsg(socket_.get(), &header, 0);
     if (count == 0 || (count < 0 && peer_is_gone())) return false;
     if (count < 0 && errno == EINTR) continue;
     if (count < 0) throw io_error("read from", "a socket pair");
@@ -71,6 +72,7 @@ bool Channel::receive_exactly(void* data, std::size_t size, Descriptor& file) co
       int fd = -1;
       std::memcpy(&fd, CMSG_DATA(rights), sizeof fd);
       file = Descriptor(fd);
+      ::fcntl(fd, F_SETFD, FD_CLOEXEC);
     }
     received += count;
   }
@@ -96,6 +98,6 @@ bool Channel::wait(double seconds) const {
 
 void Channel::stop_sending() const { ::shutdown(socket_.get(), SHUT_WR); }
 
-void Channel::hang_up() const { ::shutdown(socket_.get(), SHUT_RDWR); }
+void Channel::hang_up() const { shut_down(socket_); }
 
 }  // namespace kinevox

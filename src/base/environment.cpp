@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "base/error.h"
+#include "base/platform.h"
 
 namespace kinevox {
 
@@ -15,11 +16,12 @@ std::optional<std::string> environment_variable(const char* name) {
 std::filesystem::path data_folder() {
   if (const auto own = environment_variable("KINEVOX_HOME")) return *own;
   if (const auto data = environment_variable("XDG_DATA_HOME")) return std::filesystem::path(*data) / "kinevox";
-  if (const auto home = environment_variable("HOME")) return std::filesystem::path(*home) / ".local/share/kinevox";
+  if (const auto home = environment_variable("HOME"))
+    return std::filesystem::path(*home) / platform::data_folder_in_home() / "kinevox";
   throw Error(
       {.code = ErrorCode::io, .cause = "There is no home folder to keep data in.", .remedy = "Set KINEVOX_HOME."});
 }
 
-std::filesystem::path executable_folder() { return std::filesystem::read_symlink("/proc/self/exe").parent_path(); }
+std::filesystem::path executable_folder() { return platform::executable_path().parent_path(); }
 
 }  // namespace kinevox

@@ -1,7 +1,7 @@
+// Memory figures. Each system's are in platform/.
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 
 namespace kinevox {
 
@@ -16,13 +16,16 @@ struct Memory {
   std::int64_t available_bytes = 0;  // Without swapping. Cached files count as available.
 };
 
-// The machine's memory, or less under the limit of a container or service. /proc and /sys are looked for in `root`.
-Memory measure_memory(const std::filesystem::path& root = "/");
+// The machine's memory, or less under the limit of a container or service.
+Memory measure_memory();
 
 std::int64_t resident_bytes();
 
 // The most resident memory that this process has held, since its start or reset_peak_resident().
 std::int64_t peak_resident_bytes();
 void reset_peak_resident();
+
+// What macOS charges to this process: its compressed pages and its GPU's memory too, but no mapped file. 0 on Linux.
+std::int64_t footprint_bytes();
 
 }  // namespace kinevox

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/platform.h"
 
 namespace kinevox {
 namespace {
@@ -55,7 +56,7 @@ OutputFile::OutputFile(fs::path path, IfTaken if_taken) : path_(std::move(path))
 }
 
 void OutputFile::open_draft() {
-  file_ = Descriptor(::open(folder_of(target_).c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666));
+  file_ = platform::open_unnamed_file(folder_of(target_), 0666);
   if (file_) return;
   const auto lock = defer_interrupts();
   draft_ = hidden_name_beside(target_);
@@ -67,10 +68,11 @@ void OutputFile::open_draft() {
 bool OutputFile::name_draft(const fs::path& name) {
   bool named = false;
   if (draft_.empty()) {
-    const std::string unnamed = fmt::format("/proc/self/fd/{}", file_.get());
+    const fs::path unnamed = platform::path_to_open_file(file_).value();
     named = ::linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
   } else {
-    // The file systems that lack O_TMPFILE often lack hard links and RENAME_NOREPLACE too, so claim the name first.
+    // The file systems that lack unnamed files often lack hard links and exclusive renames too, so claim the name
+    // first.
     named = Descriptor(::open(name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666)) &&
             ::rename(draft_.c_str(), name.c_str()) == 0;
   }
@@ -81,7 +83,7 @@ bool OutputFile::name_draft(const fs::path& name) {
 fs::path OutputFile::commit() {
   if (target_.empty()) return path_;
   // Some file systems report a full disk only now.
-  if (::fdatasync(file_.get()) != 0 && errno != EINVAL) throw io_error("write", path_.string());
+  if (!platform::flush_to_disk(file_)) throw io_error("write", path_.string());
 
   const auto lock = defer_interrupts();
   if (if_taken_ == IfTaken::add_number) {

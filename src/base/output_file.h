@@ -1,9 +1,8 @@
 // A file that appears only when it is whole.
 //
-// It is written with no name (O_TMPFILE), so that not even kill -9 leaves anything behind; on a file system without
-// that, under a hidden name that errors and interrupts remove. A file already at the path stays as it is until
-// commit(), and a symbolic link is followed, not replaced. A device or FIFO has nothing to protect and is written
-// directly.
+// It is written with no name, so that not even kill -9 leaves anything behind; on macOS or a file system without that,
+// under a hidden name that errors and interrupts remove. A file already at the path stays as it is until commit(), and
+// a symbolic link is followed, not replaced. A device or FIFO has nothing to protect and is written directly.
 #pragma once
 
 #include <filesystem>

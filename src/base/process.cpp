@@ -9,8 +9,14 @@
 #include <csignal>
 
 #include "base/error.h"
+#include "base/platform.h"
 
 namespace kinevox {
+
+std::unique_lock<std::mutex> defer_spawning() {
+  static auto* const mutex = new std::mutex;  // Never destroyed, since threads may outlive main().
+  return std::unique_lock(*mutex);
+}
 
 ChildProcess::ChildProcess(const std::filesystem::path& program, std::vector<std::string> arguments, int shared,
                            std::vector<std::string> defaults) {
@@ -18,13 +24,15 @@ ChildProcess::ChildProcess(const std::filesystem::path& program, std::vector<std
   std::vector<char*> argv(arguments.size() + 1, nullptr);
   for (std::size_t i = 0; i < arguments.size(); ++i) argv[i] = arguments[i].data();
   std::vector<char*> environment;
-  for (char** setting = environ; *setting != nullptr; ++setting) environment.push_back(*setting);
+  for (char** setting = platform::environment(); *setting != nullptr; ++setting) environment.push_back(*setting);
   for (std::string& setting : defaults) environment.push_back(setting.data());  // getenv takes the first.
   environment.push_back(nullptr);
 
   posix_spawn_file_actions_t actions;
   ::posix_spawn_file_actions_init(&actions);
-  ::posix_spawn_file_actions_adddup2(&actions, shared, shared);  // Clears close-on-exec, in the child alone.
+  // There and back clears close-on-exec, in the child alone. On macOS a copy onto itself would not.
+  ::posix_spawn_file_actions_adddup2(&actions, shared, STDOUT_FILENO);
+  ::posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, shared);
   ::posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
   // Reading the terminal from a background group would stop the child for good.
   if (::isatty(STDIN_FILENO) != 0) ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
@@ -40,6 +48,7 @@ ChildProcess::ChildProcess(const std::filesystem::path& program, std::vector<std
   ::posix_spawnattr_setsigdefault(&attributes, &all);
 
   const auto lock = defer_interrupts();
+  const auto no_new_sockets = defer_spawning();
   const int failure = ::posix_spawn(&pid_, program.c_str(), &actions, &attributes, argv.data(), environment.data());
   ::posix_spawnattr_destroy(&attributes);
   ::posix_spawn_file_actions_destroy(&actions);
@@ -62,9 +71,9 @@ ExitStatus ChildProcess::stop() {
   }
   lock.lock();
   if (!status_) {
-    ::waitpid(pid_, nullptr, 0);
-    status_ =
-        ending.si_code == CLD_EXITED ? ExitStatus{.code = ending.si_status} : ExitStatus{.signal = ending.si_status};
+    int status = 0;  // Not `ending`: macOS's waitid() also returns for a child that is only stopped.
+    ::waitpid(pid_, &status, 0);
+    status_ = WIFEXITED(status) ? ExitStatus{.code = WEXITSTATUS(status)} : ExitStatus{.signal = WTERMSIG(status)};
   }
   return *status_;
 }

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <filesystem>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,6 +17,9 @@ struct ExitStatus {
   int code = 0;    // What it gave to exit(), if `signal` is 0.
   int signal = 0;  // The signal that ended it.
 };
+
+// No child starts while this is held, so a new descriptor can be marked close-on-exec before one inherits it.
+std::unique_lock<std::mutex> defer_spawning();
 
 // It leads a process group of its own, so a terminal's Ctrl-C reaches only us and one kill reaches all that it started.
 // Its stdout is our stderr, so nothing that it prints can mix with our results.

@@ -5,10 +5,10 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <charconv>
 #include <type_traits>
 
 #include "base/error.h"
+#include "base/numbers.h"
 #include "cli/venue_options.h"
 #include "request/placement.h"
 #include "text/encoding.h"
@@ -20,7 +20,7 @@ template <class T>
 T parse_number(const std::string& text, const std::string& field) {
   T value{};
   const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  const auto [stop, error] = read_number(text.data(), end, value);
   if (error == std::errc{} && stop == end) return value;
   const char* wanted = std::is_floating_point_v<T> ? "a number such as 0.9"
                        : std::is_signed_v<T>       ? "a whole number such as 50"

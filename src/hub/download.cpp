@@ -6,6 +6,7 @@
 
 #include <utility>
 
+#include "base/platform.h"
 #include "hub/cache.h"
 #include "hub/hash.h"
 #include "hub/wording.h"
@@ -155,7 +156,7 @@ class Download {
       }
       events_.notice(fmt::format("What an earlier run left of {} was damaged; starting it again.", item.file.path));
     }
-    if (::fsync(output.get()) != 0) throw io_error("write", name);
+    if (!platform::flush_to_disk(output)) throw io_error("write", name);
     fs::rename(item.partial, item.blob);
   }
 

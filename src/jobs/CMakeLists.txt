@@ -16,6 +16,8 @@ kinevox_library(jobs
           voices/name.cpp voices/record.cpp voices/service.cpp voices/store.cpp voices/voiced_request.cpp
   PUBLIC kinevox_hub kinevox_sharing kinevox_worker_handle
   PRIVATE kinevox_queue kinevox_text_encoding ${UNISTRING})
+find_path(UNISTRING_INCLUDE_DIR uninorm.h REQUIRED)
+target_include_directories(kinevox_jobs SYSTEM PRIVATE ${UNISTRING_INCLUDE_DIR})
 
 find_package(SQLite3 REQUIRED)
 kinevox_library(queue

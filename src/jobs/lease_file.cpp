@@ -17,6 +17,7 @@
 
 #include "base/environment.h"
 #include "base/error.h"
+#include "base/platform.h"
 #include "base/utc.h"
 #include "hub/wording.h"
 
@@ -52,11 +53,7 @@ std::string host_name() {
 }
 
 double changed_at(const struct stat& status) {
-#ifdef __APPLE__
-  const timespec& time = status.st_mtimespec;
-#else
-  const timespec& time = status.st_mtim;
-#endif
+  const timespec time = platform::modification_time(status);
   return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) * 1e-9;
 }
 

@@ -1,13 +1,13 @@
 #include "jobs/private_files.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
 
 #include "base/error.h"
+#include "base/platform.h"
 
 namespace kinevox {
 
@@ -22,12 +22,8 @@ Descriptor new_private_file(const std::filesystem::path& path) {
 }
 
 void sync_to_disk(const std::filesystem::path& path) {
-  const Descriptor file = open_file(path, O_RDONLY);
-  // EINVAL is from a file system that cannot sync a folder.
-  if (::fsync(file.get()) != 0 && errno != EINVAL) throw io_error("write", path.string());
+  if (!platform::flush_to_disk(open_file(path, O_RDONLY))) throw io_error("write", path.string());
 }
-
-std::filesystem::path path_of(const Descriptor& file) { return fmt::format("/proc/{}/fd/{}", ::getpid(), file.get()); }
 
 std::int64_t size_of(const std::filesystem::path& path) {
   struct stat status {};

@@ -17,9 +17,6 @@ Descriptor new_private_file(const std::filesystem::path& path);
 // Returns once a file's content, or a folder's names, are on the disk.
 void sync_to_disk(const std::filesystem::path& path);
 
-// Opens the same file anew while `file` lives, here or in a worker, whatever has become of its name.
-std::filesystem::path path_of(const Descriptor& file);
-
 // 0 for an absent file.
 std::int64_t size_of(const std::filesystem::path& path);
 

@@ -27,6 +27,7 @@ constexpr std::int64_t kSliceBytes = 64 << 10;
 constexpr const char* kWriterSettings = R"(
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = FULL;
+PRAGMA fullfsync = ON;
 PRAGMA wal_autocheckpoint = 256;
 PRAGMA journal_size_limit = 2097152;
 PRAGMA secure_delete = ON;

@@ -63,6 +63,7 @@ void WorkerProcess::run(const std::filesystem::path& program, Channel far_end, s
   if (!reason_) reason_ = death_of_worker(status);
   memory_ = {};
   gone_ = true;
+  far_ends_.clear();
   ended_.notify_all();
 }
 
@@ -92,7 +93,7 @@ std::optional<WorkerLost> WorkerProcess::watch() {
   }
 }
 
-// If the worker is gone, nobody takes the far end, and so the near one finds it closed.
+// If the worker is gone, nobody keeps the far end, and so the near one finds it closed.
 Channel WorkerProcess::connect() {
   auto [near, far] = Channel::open();
   ++lines_;
@@ -103,7 +104,15 @@ Channel WorkerProcess::connect() {
     --lines_;
     throw;
   }
+  const std::scoped_lock lock(mutex_);
+  if (!gone_) far_ends_.emplace(near.descriptor(), std::move(far));
   return std::move(near);
+}
+
+void WorkerProcess::disconnect(const Channel& near) {
+  --lines_;
+  const std::scoped_lock lock(mutex_);
+  far_ends_.erase(near.descriptor());
 }
 
 bool WorkerProcess::alive() const {

@@ -5,6 +5,7 @@
 #include <condition_variable>
 #include <filesystem>
 #include <future>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <thread>
@@ -32,7 +33,7 @@ class WorkerProcess {
     explicit Line(WorkerProcess& process);
     Line(const Line&) = delete;
     Line& operator=(const Line&) = delete;
-    ~Line() { --process_.lines_; }
+    ~Line() { process_.disconnect(*this); }
 
    private:
     WorkerProcess& process_;
@@ -58,6 +59,7 @@ class WorkerProcess {
   void run(const std::filesystem::path& program, Channel far_end, std::promise<int> started);
   std::optional<WorkerLost> watch();
   Channel connect();
+  void disconnect(const Channel& near);
 
   WorkerTimeouts timeouts_;
   Channel control_;
@@ -70,6 +72,10 @@ class WorkerProcess {
   WorkerMemory memory_;
   std::optional<WorkerLost> reason_;
   bool gone_ = false;
+
+  // The worker's end of each line, by the descriptor of ours, until the line or the worker is gone. macOS may take a
+  // socket that only a message holds for garbage, and shut it.
+  std::map<int, Channel> far_ends_;
 
   // The kernel kills a worker when the thread that started it ends, so this one starts it.
   std::jthread watcher_;

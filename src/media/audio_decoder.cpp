@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
@@ -73,12 +74,19 @@ std::vector<float> to_mono(const AVFrame& frame) {
   }
 }
 
+// On macOS, a file that is opened as /dev/stdin or /dev/fd/N is wherever its last reader left it.
+Descriptor open_at_start(const std::filesystem::path& path) {
+  Descriptor file = open_file(path, O_RDONLY);
+  ::lseek(file.get(), 0, SEEK_SET);
+  return file;
+}
+
 class Reader {
  public:
   Reader(const std::filesystem::path& path, const AudioWanted& wanted)
       : name_(path.string()),
         wanted_(wanted),
-        file_(open_file(path, O_RDONLY)),
+        file_(open_at_start(path)),
         io_(file_.get(), DescriptorIo::Mode::read, name_) {
     open_container(path.extension().string());
     open_decoder();

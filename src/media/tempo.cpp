@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/platform.h"
 #include "media/ffmpeg.h"
 
 extern "C" {
@@ -18,7 +19,8 @@ namespace kinevox {
 namespace {
 
 void* find_in_avfilter(const char* name) {
-  static void* const library = ::dlopen("libavfilter.so." AV_STRINGIFY(LIBAVFILTER_VERSION_MAJOR), RTLD_LAZY);
+  static void* const library =
+      platform::open_library("avfilter", LIBAVFILTER_VERSION_MAJOR, reinterpret_cast<const void*>(&avutil_version));
   void* function = library != nullptr ? ::dlsym(library, name) : nullptr;
   if (function == nullptr) throw missing_from_ffmpeg("libavfilter");
   return function;

@@ -1,11 +1,11 @@
 #include "request/fields.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <limits>
 #include <nlohmann/json.hpp>
 
+#include "base/numbers.h"
 #include "base/wording.h"
 #include "request/checks.h"
 
@@ -27,7 +27,7 @@ Json spelled(const std::string& text) {
   const std::string lower = lower_case(text.substr(0, kLongestWord));
   if (lower == "true" || lower == "false") return lower == "true";
   const auto reads_as = [&](auto& number) {
-    const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    const auto [stop, error] = read_number(text.data(), text.data() + text.size(), number);
     return error == std::errc{} && stop == text.data() + text.size();
   };
   if (std::uint64_t number = 0; reads_as(number)) return number;

@@ -1,7 +1,6 @@
 #include "request/video_fields.h"
 
-#include <charconv>
-
+#include "base/numbers.h"
 #include "request/checks.h"
 #include "request/common_fields.h"
 #include "request/video_words.h"
@@ -15,7 +14,7 @@ using Json = nlohmann::ordered_json;
 template <class T>
 std::optional<T> number_in(const std::string& word) {
   T value{};
-  const auto [stop, error] = std::from_chars(word.data(), word.data() + word.size(), value);
+  const auto [stop, error] = read_number(word.data(), word.data() + word.size(), value);
   return error == std::errc{} && stop == word.data() + word.size() ? std::optional(value) : std::nullopt;
 }
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <cmath>
 #include <map>
 #include <numeric>
 
+#include "base/numbers.h"
 #include "request/checks.h"
 
 namespace kinevox {
@@ -15,7 +15,7 @@ namespace {
 template <class T>
 std::optional<T> number(std::string_view text) {
   T value{};
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  const auto [stop, error] = read_number(text.data(), text.data() + text.size(), value);
   return error == std::errc{} && stop == text.data() + text.size() ? std::optional(value) : std::nullopt;
 }
 

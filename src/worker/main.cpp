@@ -1,6 +1,5 @@
 // The worker: it takes orders over the channel whose descriptor is its one argument, until its parent goes away.
 // It always ends by _exit: libtorch's static destructors take time, and undo nothing that the kernel would not.
-#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -9,6 +8,7 @@
 #include <thread>
 
 #include "base/channel.h"
+#include "base/platform.h"
 #include "tensor/engine.h"
 #include "worker/orders.h"
 
@@ -34,31 +34,33 @@ Reply answer(Channel::Message message, Errand& errand) {
   }
 }
 
-void carry_out(const Channel& line, ComputeThread& compute, Vitals& vitals) {
-  std::optional<Channel::Message> message = line.receive();
-  if (!message) return;
+void carry_out(Channel::Message message, const Channel& line, ComputeThread& compute, Vitals& vitals) {
   vitals.order_came();
   Errand errand(line, compute, vitals);
-  const Reply reply = answer(std::move(*message), errand);
+  const Reply reply = answer(std::move(message), errand);
   const WorkerMemory memory = vitals.memory();
   vitals.order_ended();
   errand.send(memory);
   errand.send(reply);
 }
 
+void attend(const Channel& line, ComputeThread& compute, Vitals& vitals) {
+  if (std::optional<Channel::Message> message = line.receive()) carry_out(*std::move(message), line, compute, vitals);
+  line.hang_up();  // Closing would not do, since the parent has this end open too.
+}
+
 [[noreturn]] void serve(const Channel& parent) {
   std::signal(SIGPIPE, SIG_IGN);  // A reader that leaves fails its own order, and no other.
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then an error that names the file.
   std::signal(SIGTTOU, SIG_IGN);  // We are in the background, and a library may write to the terminal.
-  // This reaches us even when we are stopped. If the parent has died already, its end of the channel is closed.
-  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  platform::die_with_parent();    // If it has died already, its end of the channel is closed.
 
   ComputeThread compute;
   Vitals vitals;
   const std::jthread heart([&] { vitals.beat(parent); });
   const std::jthread door([&] {
     while (std::optional<Channel::Message> message = parent.receive()) {
-      std::thread(carry_out, Channel(std::move(message->file)), std::ref(compute), std::ref(vitals)).detach();
+      std::thread(attend, Channel(std::move(message->file)), std::ref(compute), std::ref(vitals)).detach();
     }
     ::_exit(0);
   });

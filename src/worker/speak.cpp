@@ -1,4 +1,3 @@
-#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -7,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/memory.h"
 #include "base/stopwatch.h"
 #include "media/audio_encoder.h"
 #include "pipelines/narration.h"
@@ -49,12 +49,6 @@ void ensure_loaded(HeldModel& model, Errand& errand) {
 bool is_regular_file(int fd) {
   struct stat status {};
   return ::fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
-}
-
-std::int64_t peak_memory_bytes() {
-  rusage usage{};
-  ::getrusage(RUSAGE_SELF, &usage);
-  return std::int64_t{usage.ru_maxrss} * 1024;
 }
 
 SpeechEvents events_of(Errand& errand, double speed) {
@@ -145,7 +139,7 @@ SpeechResult speak(const SpeakOrder& order, int output, Errand& errand) {
           .truncated = outcome.truncated,
           .pieces = outcome.pieces,
           .retries = outcome.retries,
-          .peak_memory_bytes = peak_memory_bytes(),
+          .peak_memory_bytes = peak_resident_bytes(),
           .timings = {.load = loaded_at,
                       .first_audio = first_audio_at.value_or(finished_at) - loaded_at,
                       .synthesis = finished_at - loaded_at}};

@@ -57,12 +57,16 @@ WorkerMemory Vitals::memory() {
   lock.unlock();
   const AllocatorMemory held = allocator_memory(device);
   const std::int64_t resident = resident_bytes();
+  const std::int64_t footprint = footprint_bytes();
   lock.lock();
   if (device == device_) peak_bytes_ = std::max(peak_bytes_, held.peak);
   return {.resident_bytes = resident,
           .active_bytes = held.active,
           .cache_bytes = held.cache,
-          .peak_bytes = std::max(peak_bytes_, held.peak)};
+          .peak_bytes = std::max(peak_bytes_, held.peak),
+          .driver_bytes = held.driver,
+          .recommended_bytes = held.recommended,
+          .footprint_bytes = footprint};
 }
 
 double Vitals::stalled() {

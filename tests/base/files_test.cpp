@@ -35,6 +35,7 @@ TEST(Files, AnErrorNamesPathReasonAndRemedy) {
   const ScratchFolder folder;
   EXPECT_THAT(error_from(ErrorCode::io, [&] { read_file(folder.path() / "gone"); }), HasSubstr("gone: No such file"));
   EXPECT_THAT(error_from(ErrorCode::io, [&] { read_file(folder.path()); }), HasSubstr("not a folder"));
+  if (!std::filesystem::exists("/dev/full")) GTEST_SKIP() << "This system has no device that is always full.";
   EXPECT_THAT(
       error_from(ErrorCode::disk_full, [] { write_all(open_file("/dev/full", O_WRONLY).get(), "x", "out.wav"); }),
       AllOf(HasSubstr("out.wav: No space"), HasSubstr("Free some disk space")));

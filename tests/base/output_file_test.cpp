@@ -2,17 +2,15 @@
 
 #include <fcntl.h>
 #include <gmock/gmock.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <sys/prctl.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <thread>
 
+#include "base/platform.h"
 #include "support/scratch.h"
+#include "support/system.h"
 
 namespace kinevox {
 namespace {
@@ -23,25 +21,10 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::StartsWith;
 
-// Makes this thread's file systems refuse O_TMPFILE, as NFS and FAT do.
-void refuse_unnamed_files() {
-  std::array<sock_filter, 6> rules = {{
-      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
-      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_openat, 0, 3),
-      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, args[2])),
-      BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, O_TMPFILE & ~O_DIRECTORY, 0, 1),
-      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EOPNOTSUPP),
-      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-  }};
-  const sock_fprog program{.len = rules.size(), .filter = rules.data()};
-  ASSERT_EQ(::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
-  ASSERT_EQ(::prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program), 0);
-}
-
 void on_both_kinds_of_disk(const std::function<void(const ScratchFolder&)>& test) {
   test(ScratchFolder());
   std::jthread([&] {
-    SCOPED_TRACE("without O_TMPFILE");
+    SCOPED_TRACE("without unnamed files");
     refuse_unnamed_files();
     test(ScratchFolder());
   }).join();
@@ -129,6 +112,7 @@ TEST(OutputFile, RefusesAtOnceWhatCannotBeWritten) {
 
 TEST(OutputFileDeathTest, AKillLeavesNothing) {
   const ScratchFolder folder;
+  if (!platform::open_unnamed_file(folder.path(), 0600)) GTEST_SKIP() << "This disk has no unnamed files.";
   const auto killed = [&] {
     const OutputFile file(folder.path() / "out.wav");
     write_all(file.descriptor(), "half", "the output");

@@ -4,9 +4,12 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import time
 import wave
 from pathlib import Path
+
+import psutil
 
 BUILD = Path(__file__).parents[2] / "build"
 MODELS = BUILD / "tests" / "models"
@@ -21,6 +24,14 @@ ENDLESS = MODELS / "qwen3-tts-endless"
 FRAME = 1920  # Samples of Qwen3-TTS.
 PIECE = 19 * FRAME  # A tiny model stops after this much, whatever the text.
 TIMEOUT = 120  # Only so that a hang fails instead of lasting.
+ON_MAC = sys.platform == "darwin"
+
+
+def is_alive(pid):
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def wait_until(condition):

@@ -1,38 +1,22 @@
 """However a run is stopped, it leaves no output and no process."""
 
-import contextlib
 import json
 import os
 import signal
 import socket
 import subprocess
-from pathlib import Path
 
+import psutil
 import pytest
 
-from driver import ENDLESS, TIMEOUT, wait_until
+from driver import ENDLESS, ON_MAC, TIMEOUT, is_alive, wait_until
 
 # Far more speech than a test waits for.
 FOR_HOURS = ("say", "--model", ENDLESS, "--max-tokens", "30000", "Hi.")
 
 
-def status_of(pid):
-    """The fields of /proc/PID/stat after the name: state, parent, process group... None once it is gone."""
-    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return None
-
-
-def is_running(pid):
-    return (status_of(pid) or "Z")[0] != "Z"
-
-
 def worker_of(process):
-    def find():
-        pids = (int(path.name) for path in Path("/proc").iterdir() if path.name.isdigit())
-        return next((pid for pid in pids if (status_of(pid) or "??")[1] == str(process.pid)), None)
-
-    return wait_until(find)
+    return wait_until(psutil.Process(process.pid).children)[0].pid
 
 
 def start_speaking(kinevox):
@@ -57,7 +41,7 @@ def test_a_signal_while_speaking(kinevox, number):
     os.kill(worker, signal.SIGSTOP)  # Stopping must not depend on the worker's good will.
     process.send_signal(number)
     assert_stopped(kinevox, process, 128 + number, "cancelled")
-    assert not is_running(worker)
+    assert not is_alive(worker)
 
 
 def test_ctrl_c_while_the_worker_starts(kinevox):
@@ -65,7 +49,7 @@ def test_ctrl_c_while_the_worker_starts(kinevox):
     worker = worker_of(process)
     process.send_signal(signal.SIGINT)
     assert_stopped(kinevox, process, 130, "cancelled")
-    assert not is_running(worker)
+    assert not is_alive(worker)
 
 
 def test_ctrl_c_while_waiting_for_text(kinevox):
@@ -85,7 +69,7 @@ def test_ctrl_c_while_the_hub_is_silent(kinevox):
             worker = worker_of(process)
             process.send_signal(signal.SIGINT)
             assert_stopped(kinevox, process, 130, "cancelled")
-    assert not is_running(worker)
+    assert not is_alive(worker)
 
 
 @pytest.mark.parametrize("state", [signal.SIGCONT, signal.SIGSTOP], ids=["running", "stopped"])
@@ -93,8 +77,9 @@ def test_the_worker_dies_with_a_command_that_is_killed(kinevox, state):
     process, worker = start_speaking(kinevox)
     os.kill(worker, state)
     process.kill()
-    wait_until(lambda: not is_running(worker))
-    assert kinevox.files() == ["out.wav"]
+    wait_until(lambda: not is_alive(worker))
+    drafts = [name for name in kinevox.files() if name.endswith(".part") and ON_MAC]  # It has no unnamed files.
+    assert kinevox.files() == [*drafts, "out.wav"]
     assert (kinevox.folder / "out.wav").read_text() == "old"
 
 
@@ -111,4 +96,4 @@ def test_a_stream_flows_as_it_is_made_and_ends_with_its_reader(kinevox):
     process.stdout.close()
     assert process.wait(timeout=TIMEOUT) == 1
     assert b"closed" in process.stderr.read()
-    assert not is_running(worker)
+    assert not is_alive(worker)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from driver import BASE, CUSTOM_VOICE, PIPER
+from driver import BASE, CUSTOM_VOICE, ON_MAC, PIPER
 
 
 def test_help_names_every_verb_and_the_manual_every_flag(kinevox):
@@ -26,7 +26,8 @@ def test_help_names_every_verb_and_the_manual_every_flag(kinevox):
 
 
 def test_the_command_loads_no_heavy_library(kinevox):
-    libraries = subprocess.run(["ldd", kinevox.program], capture_output=True, text=True, check=True).stdout
+    lister = ["otool", "-L"] if ON_MAC else ["ldd"]
+    libraries = subprocess.run([*lister, kinevox.program], capture_output=True, text=True, check=True).stdout
     assert "libcurl" in libraries
     assert not re.search("libtorch|libcuda|libav|libicu|libespeak", libraries)
 

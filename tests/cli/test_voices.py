@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from driver import BASE, CUSTOM_VOICE, PIPER, TIMEOUT, VOICE_DESIGN, read_wav
+from driver import BASE, CUSTOM_VOICE, ON_MAC, PIPER, TIMEOUT, VOICE_DESIGN, read_wav
 
 ROOT = Path(__file__).parents[2]
 FORMAT_1 = ROOT / "tests" / "fixtures" / "voices"
@@ -46,7 +46,8 @@ def sealed(content):
 @pytest.fixture
 def zoe(kinevox):
     """A data folder of format 1, with the voice 'Aunt Zoë'. Gives her folder."""
-    store = shutil.copytree(FORMAT_1 / "format-1", kinevox.root / ".local/share/kinevox/voices")
+    data = kinevox.root / ("Library/Application Support" if ON_MAC else ".local/share")
+    store = shutil.copytree(FORMAT_1 / "format-1", data / "kinevox/voices")
     (store / ".lock").touch()
     return next(store.glob("aunt*"))
 

@@ -14,6 +14,7 @@
 #include "base/environment.h"
 #include "base/files.h"
 #include "base/process.h"
+#include "base/sockets.h"
 #include "jobs/lease_file.h"
 #include "jobs/wait_until.h"
 #include "support/scratch.h"
@@ -35,13 +36,11 @@ fs::path other_kinevox() { return executable_folder() / "lease-peer"; }
 class Peer {
  public:
   Peer(const fs::path& program, const fs::path& file) {
-    int ends[2];
-    EXPECT_EQ(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends), 0);
-    socket_ = Descriptor(ends[0]);
-    const Descriptor theirs(ends[1]);
+    auto [ours, theirs] = open_socket_pair();
+    socket_ = std::move(ours);
     const timeval patience{.tv_sec = 60};
-    ::setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-    process_.emplace(program, std::vector{std::to_string(ends[1]), file.string()}, ends[1]);
+    ::setsockopt(socket_.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+    process_.emplace(program, std::vector{std::to_string(theirs.get()), file.string()}, theirs.get());
     pid_ = std::stoi(hear());
   }
 

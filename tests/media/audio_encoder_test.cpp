@@ -167,6 +167,7 @@ TEST_F(EncodeAudio, LeavesWhatElseIsWrittenToTheDescriptor) {
 }
 
 TEST_F(EncodeAudio, ReportsAFullDisk) {
+  if (!std::filesystem::exists("/dev/full")) GTEST_SKIP() << "This system has no device that is always full.";
   const Descriptor full = open_file("/dev/full", O_WRONLY);
   for (const AudioFormat format : kFormats) {
     EXPECT_THAT(error_from(ErrorCode::disk_full, [&] { encode(full.get(), format, 22050, second); }),

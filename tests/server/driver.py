@@ -1,6 +1,5 @@
 """Runs `kinevox serve` on the tiny models, with a home and a cache of its own and no network."""
 
-import contextlib
 import json
 import os
 import re
@@ -8,8 +7,9 @@ import subprocess
 from pathlib import Path
 
 import httpx2
+import psutil
 
-from tests.cli.driver import BASE, CUSTOM_VOICE, ENDLESS, MODELS, PIPER, TIMEOUT, Kinevox, wait_until
+from tests.cli.driver import BASE, CUSTOM_VOICE, ENDLESS, MODELS, PIPER, TIMEOUT, Kinevox, is_alive, wait_until
 
 SERVED = {"piper": PIPER, "base": BASE, "custom": CUSTOM_VOICE, "endless": ENDLESS, "ltx": MODELS / "ltx-2.3"}
 
@@ -18,13 +18,6 @@ VIDEO = {"kind": "video", "model": "ltx", "prompt": "a fox", "size": "128x64", "
 ENDLESS_SPEECH = {"kind": "speech", "model": "endless", "text": "Hi.", "max_tokens": 30_000}
 
 SANITIZER_REPORT = re.compile(r"Sanitizer|runtime error:")
-
-
-def is_alive(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
-    except (FileNotFoundError, ProcessLookupError):
-        return False
 
 
 class Server:
@@ -135,11 +128,7 @@ class Server:
 
     def children(self):
         """The pids of the server's live workers, found without its help."""
-        pids = []
-        for listing in Path(f"/proc/{self.process.pid}/task").glob("*/children"):
-            with contextlib.suppress(FileNotFoundError, ProcessLookupError):  # The thread has ended.
-                pids += map(int, listing.read_text().split())
-        return [pid for pid in pids if is_alive(pid)]
+        return [child.pid for child in psutil.Process(self.process.pid).children() if is_alive(child.pid)]
 
 
 def probe(content, tmp_path):

@@ -140,8 +140,8 @@ def test_a_refused_start_runs_and_deletes_nothing(server, own_server):
 
 def test_it_outlives_its_terminal(own_server):
     terminal, line = os.openpty()
-    command = ["setsid", "--ctty", own_server.cli.program, "serve", "--port", "0", "--model", f"piper={PIPER}"]
-    process = subprocess.Popen(command, env=own_server.cli.environment, stdin=line, stdout=line, stderr=line)
+    command = [own_server.cli.program, "serve", "--port", "0", "--model", f"piper={PIPER}"]
+    process = subprocess.Popen(command, env=own_server.cli.environment, preexec_fn=lambda: os.login_tty(line))
     own_server.cli.processes.append(process)
     os.close(line)
     with os.fdopen(terminal) as screen:

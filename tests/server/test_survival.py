@@ -1,6 +1,7 @@
 """What becomes of jobs when workers and servers are killed, hang or wait."""
 
 import contextlib
+import fcntl
 import json
 import os
 import random
@@ -9,7 +10,7 @@ import subprocess
 import sys
 import time
 
-from tests.cli.driver import TIMEOUT, wait_until
+from tests.cli.driver import wait_until
 
 from .driver import ENDLESS_SPEECH, SPEECH, VIDEO, is_alive
 
@@ -23,6 +24,13 @@ with open(sys.argv[1], "a") as file:
     print("held", flush=True)
     sys.stdin.read()
 """
+
+
+def is_free(lock):
+    with lock.open() as file, contextlib.suppress(BlockingIOError):
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        return True
+    return False
 
 
 def in_phase(phase, attempt=None):
@@ -170,9 +178,9 @@ def test_jobs_wait_for_another_programs_lease_in_a_bounded_queue(own_server, tmp
     busy_worker(server, endless)
     record = json.loads(lock.read_text())
     assert (record["pid"], record["job_id"]) == (server.process.pid, endless["id"])
-    assert subprocess.run(["flock", "--nonblock", lock, "true"]).returncode == 1
+    assert not is_free(lock)
     server.kill()
-    subprocess.run(["flock", lock, "true"], check=True, timeout=TIMEOUT)
+    wait_until(lambda: is_free(lock))
 
 
 def test_a_full_queue_refuses_before_the_check_but_not_a_dry_run_or_a_retry(own_server):

@@ -12,16 +12,13 @@
 #include <string>
 #include <thread>
 
+#include "base/process.h"
 #include "base/stopwatch.h"
 #include "jobs/worker.h"
 #include "support/parity.h"
 #include "support/scratch.h"
-#include "tensor/engine.h"
 
 namespace kinevox {
-
-// The worker of the engine that this test is linked with.
-inline std::string tested_worker() { return KINEVOX_WORKERS "/kinevox-worker-" + engine_info().name; }
 
 // A loaded machine must not make a cancel look ignored.
 inline constexpr WorkerTimeouts kPatient{.silence = 120, .cancel = 120};
@@ -49,12 +46,12 @@ inline bool eventually(const std::function<bool()>& condition) {
   return false;
 }
 
-inline std::filesystem::path proc(int pid) { return "/proc/" + std::to_string(pid); }
-
 struct Pipe {
   Pipe() {
     std::array<int, 2> ends{};
-    if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw io_error("make", "a pipe");
+    const auto lock = defer_spawning();
+    if (::pipe(ends.data()) != 0) throw io_error("make", "a pipe");
+    for (const int end : ends) ::fcntl(end, F_SETFD, FD_CLOEXEC);
     out = Descriptor(ends[0]);
     in = Descriptor(ends[1]);
   }
@@ -98,7 +95,7 @@ class Background {
 // Tests share one worker, as requests do, and each expects to leave it alive.
 class SharedWorker : public testing::Test {
  protected:
-  static void SetUpTestSuite() { shared().emplace(tested_worker(), kPatient); }
+  static void SetUpTestSuite() { shared().emplace(KINEVOX_WORKER, kPatient); }
   static void TearDownTestSuite() { shared().reset(); }
   void TearDown() override { EXPECT_TRUE(worker.alive()); }
 

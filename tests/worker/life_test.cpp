@@ -1,9 +1,11 @@
-#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 
 #include <csignal>
 #include <memory>
 
+#include "base/platform.h"
+#include "support/system.h"
 #include "worker/harness.h"
 
 namespace kinevox {
@@ -60,27 +62,44 @@ TEST_F(WorkerVideo, AWarmTransformerIsLoadedOnceAndMakesTheSameClip) {
 
 TEST(WorkerLife, OutlivesTheThreadThatStartedIt) {
   const std::unique_ptr<Worker> worker = std::async(std::launch::async, [] {
-                                           auto started = std::make_unique<Worker>(tested_worker(), kPatient);
+                                           auto started = std::make_unique<Worker>(KINEVOX_WORKER, kPatient);
                                            started->check({});
                                            return started;
                                          }).get();
-  EXPECT_EQ(worker->survey().engine, engine_info().name);
+  EXPECT_EQ(worker->survey().engine, "torch");
 }
 
 TEST(WorkerLife, OneThatIsStoppedIsKilledToCancel) {
-  Worker worker(tested_worker(), {.silence = 120});
+  Worker worker(KINEVOX_WORKER, {.silence = 120});
   const Pipe pipe;
   Background speech(worker, endless_speech(), pipe.in.get());
   ::kill(worker.pid(), SIGSTOP);
-  ASSERT_TRUE(eventually([&] { return read_file(proc(worker.pid()) / "stat").find(") T") != std::string::npos; }));
+  siginfo_t stopped{};
+  ASSERT_EQ(::waitid(P_PID, worker.pid(), &stopped, WSTOPPED | WNOWAIT), 0);
   speech.cancel();
-  EXPECT_FALSE(std::filesystem::exists(proc(worker.pid())));
+  EXPECT_NE(::kill(worker.pid(), 0), 0);
+}
+
+// What is left of a parent that was killed.
+TEST(WorkerLife, EndsInTheMiddleOfAnOrderWhenItsChannelCloses) {
+  auto [control, far_control] = Channel::open();
+  const int shared = far_control.descriptor();
+  ChildProcess worker(KINEVOX_WORKER, {std::to_string(shared)}, shared);
+  const auto [line, far_line] = Channel::open();
+  const Descriptor nowhere = open_file("/dev/null", O_WRONLY);
+  control.send("", far_line.descriptor());
+  line.send(encode(Order(endless_speech())), nowhere.get());
+  while (!std::holds_alternative<SpeechProgress>(decode_reply(line.receive().value().bytes))) continue;
+
+  control = Channel(Descriptor());
+  EXPECT_TRUE(eventually([&] { return !platform::describe_process(worker.pid()); }));
+  EXPECT_EQ(worker.stop().signal, 0);
 }
 
 TEST(WorkerLife, WorkThatDoesNotAdvanceIsAHang) {
   const ScratchFolder folder;
   ASSERT_EQ(::mkfifo((folder.path() / "never").c_str(), 0600), 0);
-  Worker worker(tested_worker(), {.silence = 120, .stall = 0.3});
+  Worker worker(KINEVOX_WORKER, {.silence = 120, .stall = 0.3});
   try {
     worker.speak({{.text = "Hi.", .ref_audio = folder.path() / "never"}, qwen()}, -1, {});
     FAIL() << "it answered";
@@ -90,13 +109,13 @@ TEST(WorkerLife, WorkThatDoesNotAdvanceIsAHang) {
 }
 
 TEST(WorkerLife, EndsAfterItsEngineHasFailed) {
-  Worker worker(tested_worker(), kPatient);
+  if (!kCanStarveOfMemory) GTEST_SKIP() << "This system cannot limit another process's memory.";
+  Worker worker(KINEVOX_WORKER, kPatient);
   const Descriptor nowhere = open_file("/dev/null", O_WRONLY);
   VideoOrder large = clip(241);
   large.request.size = Size{1024, 1024};
   const auto starve = [&](const VideoProgress& now) {
-    const rlimit none{1, 1};
-    if (now.phase == VideoPhase::first_stage) ::prlimit(worker.pid(), RLIMIT_DATA, &none, nullptr);
+    if (now.phase == VideoPhase::first_stage) starve_of_memory(worker.pid());
   };
   error_from(ErrorCode::out_of_memory, [&] { worker.make_video(large, nowhere.get(), {.progress = starve}); });
   EXPECT_FALSE(worker.alive());

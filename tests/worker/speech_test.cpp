@@ -4,6 +4,7 @@
 #include <mutex>
 #include <vector>
 
+#include "support/system.h"
 #include "worker/harness.h"
 
 namespace kinevox {
@@ -153,18 +154,15 @@ TEST_F(WorkerSpeech, ChecksAndPreviewsAreAnsweredWhileAnOrderComputes) {
   EXPECT_EQ(worker.plan({clip, {}, /*capacity=*/std::int64_t{80} << 30}).plan.resident_blocks, 48);
   error_from(ErrorCode::invalid_request, [&] { worker.plan({clip, {}, /*capacity=*/1 << 20}); });
 
-  EXPECT_EQ(worker.survey({.engine_only = true}).engine, engine_info().name);
+  EXPECT_EQ(worker.survey({.engine_only = true}).engine, "torch");
   EXPECT_EQ(worker.survey().formats.size(), kAudioFormats.size());
   running.cancel();
 }
 
 TEST_F(WorkerSpeech, FiveHundredCancelledOrdersLeakNothing) {
-  const auto count = [](int pid, const char* things) {
-    return std::distance(std::filesystem::directory_iterator(proc(pid) / things), {});
-  };
   const auto holdings = [&] {
-    return std::array{count(worker.pid(), "fd"), count(worker.pid(), "task"), count(::getpid(), "fd"),
-                      count(::getpid(), "task")};
+    return std::array{count_descriptors(worker.pid()), count_threads(worker.pid()), count_descriptors(::getpid()),
+                      count_threads(::getpid())};
   };
   // The bytes in use after so many orders, which are stopped at different points.
   const auto cancel_orders = [&](int orders) {

@@ -61,8 +61,8 @@ std::string voice_key(std::string_view name) {
   if (words.empty()) return "";
   const std::string text = to_utf8(words);
   std::size_t size = 0;
-  const std::unique_ptr<std::uint8_t, void (*)(void*)> folded(
-      u8_casefold(reinterpret_cast<const std::uint8_t*>(text.data()), text.size(), /*iso639_language=*/nullptr,
+  const std::unique_ptr<unsigned char, void (*)(void*)> folded(
+      u8_casefold(reinterpret_cast<const unsigned char*>(text.data()), text.size(), /*iso639_language=*/nullptr,
                   UNINORM_NFKC, nullptr, &size),
       std::free);
   if (!folded) throw std::bad_alloc();

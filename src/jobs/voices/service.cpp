@@ -1,17 +1,16 @@
 #include "jobs/voices/service.h"
 
 #include <fmt/core.h>
-#include <sys/mman.h>
 
 #include <array>
 #include <fstream>
 #include <utility>
 
+#include "base/held_file.h"
 #include "base/utc.h"
 #include "base/wording.h"
 #include "hub/hash.h"
 #include "jobs/fit.h"
-#include "jobs/private_files.h"
 #include "jobs/speech_service.h"
 #include "jobs/voices/name.h"
 #include "jobs/voices/store.h"
@@ -23,13 +22,6 @@ namespace {
 // About seven seconds: enough to know a speaker by, and short, since every piece's prompt carries it.
 constexpr const char* kDesignText =
     "Good morning! I walked along the river today, and the bridge was quiet. Shall we go there together?";
-
-// What the worker checks there is what is kept, and a refusal leaves nothing on the disk.
-Descriptor memory_file() {
-  Descriptor file(::memfd_create("recording", MFD_CLOEXEC));
-  if (!file) throw io_error("hold", "the recording");
-  return file;
-}
 
 std::string read_given(const GivenFile& file, std::size_t limit) {
   std::string content;
@@ -101,9 +93,9 @@ SavedVoice VoiceService::design(const NewVoice& wanted, const VoiceDesign& desig
     throw refusal("model", fmt::format("{} cannot design a voice.", *design.model),
                   "Use a VoiceDesign model, such as qwen3-tts-1.7b-voicedesign, or name no model.");
   }
-  const Descriptor speech = memory_file();
+  const HeldFile speech = HeldFile::in_memory();
   try {
-    SpeechService(runtime_).speak(request, {speech.get(), "the recording"}, events, run);
+    SpeechService(runtime_).speak(request, {speech.descriptor(), "the recording"}, events, run);
   } catch (const Error& error) {
     if (error.details().field == "instruct") throw blame("describe", error);
     throw;
@@ -112,7 +104,7 @@ SavedVoice VoiceService::design(const NewVoice& wanted, const VoiceDesign& desig
   voice.description = design.description;
   voice.extension = ".wav";
   const GivenFile source{.label = "The speech that the model made", .field = "describe"};
-  return keep(std::move(voice), read_file(path_of(speech)), source, wanted.replace, run.stop);
+  return keep(std::move(voice), read_file(speech.path()), source, wanted.replace, run.stop);
 }
 
 std::string VoiceService::free_name(const std::string& name, bool replace) const {
@@ -136,9 +128,10 @@ SavedVoice VoiceService::begin(const NewVoice& wanted) const {
 
 SavedVoice VoiceService::keep(SavedVoice voice, std::string_view recording, const GivenFile& source, bool replace,
                               const std::stop_token& stop) const {
-  const Descriptor copy = memory_file();
-  write_all(copy.get(), recording, "the recording");
-  const std::string path = path_of(copy);
+  // What the worker checks there is what is kept, and a refusal leaves nothing on the disk.
+  const HeldFile copy = HeldFile::in_memory();
+  write_all(copy.descriptor(), recording, "the recording");
+  const std::string path = copy.path();
   try {
     // A designed voice's transcript is what its model read, at whatever pace was described.
     const InspectOrder order{.recording = path, .transcript = voice.description ? std::nullopt : voice.transcript};

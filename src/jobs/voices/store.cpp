@@ -9,6 +9,7 @@
 
 #include "base/environment.h"
 #include "base/error.h"
+#include "base/held_file.h"
 #include "base/output_file.h"
 #include "base/wording.h"
 #include "hub/hash.h"

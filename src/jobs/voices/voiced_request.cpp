@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/wording.h"
-#include "jobs/private_files.h"
 #include "jobs/voices/name.h"
 #include "request/checks.h"
 
@@ -54,7 +53,7 @@ VoicedRequest::VoicedRequest(const Models& models, const SpeechRequest& given) :
 
   SpeechRequest& cloning = cloning_.emplace(given);
   cloning.voice.reset();
-  cloning.ref_audio = path_of(saved->recording);
+  cloning.ref_audio = recording_.emplace(HeldFile::hold(std::move(saved->recording))).path();
   cloning.ref_text = voice.transcript;
   cloning.conditioning_cache = saved->conditioning;
   saved_ = std::move(saved);
@@ -63,7 +62,9 @@ VoicedRequest::VoicedRequest(const Models& models, const SpeechRequest& given) :
 std::optional<Error> VoicedRequest::reworded(const Error& error) const {
   Error::Details details = error.details();
   if (saved_) {
-    const bool names_file = details.cause.find("/proc/") != std::string::npos && details.code != ErrorCode::bad_model;
+    const auto names = [&](const std::string& path) { return details.cause.find(path) != std::string::npos; };
+    const bool names_file =
+        (names(recording_.value().path()) || names("/dev/fd/")) && details.code != ErrorCode::bad_model;
     if (details.field != "ref_audio" && details.field != "ref_text" && !names_file) return std::nullopt;
     return refusal("voice", fmt::format("The recording of the saved voice '{}' cannot be read.", saved_->voice.name),
                    "Add or import the voice again.");

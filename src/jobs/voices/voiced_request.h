@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "base/held_file.h"
 #include "jobs/models.h"
 #include "jobs/voices/store.h"
 #include "jobs/worker_lost.h"
@@ -38,6 +39,7 @@ class VoicedRequest {
 
   const SpeechRequest& given_;
   std::optional<OpenVoice> saved_;
+  std::optional<HeldFile> recording_;
   std::optional<SpeechRequest> cloning_;
 };
 

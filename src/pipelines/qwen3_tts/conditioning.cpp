@@ -8,6 +8,7 @@
 #include <optional>
 #include <utility>
 
+#include "base/held_file.h"
 #include "base/output_file.h"
 #include "pipelines/qwen3_tts/recording.h"
 
@@ -21,8 +22,6 @@ constexpr int kVersion = 1;
 
 // The hash need not last: under another standard library, the entries are merely made again.
 std::string digest(std::string_view bytes) { return fmt::format("{:016x}", std::hash<std::string_view>()(bytes)); }
-
-fs::path path_of(const Descriptor& file) { return fmt::format("/proc/self/fd/{}", file.get()); }
 
 template <class T>
 std::string_view bytes_of(std::span<const T> values) {

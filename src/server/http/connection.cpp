@@ -12,6 +12,7 @@
 #include <limits>
 #include <vector>
 
+#include "base/sockets.h"
 #include "server/http/failure.h"
 
 namespace kinevox::http {
@@ -101,7 +102,7 @@ void Connection::write(std::initializer_list<std::string_view> pieces) {
       skip -= std::min(skip, piece.size());
     }
     if (rest.empty()) return;
-    const msghdr message{.msg_iov = rest.data(), .msg_iovlen = rest.size()};
+    const msghdr message{.msg_iov = rest.data(), .msg_iovlen = static_cast<decltype(msghdr::msg_iovlen)>(rest.size())};
     const ssize_t count = ::sendmsg(socket_.get(), &message, MSG_NOSIGNAL);
     if (count >= 0) {
       sent += count;
@@ -123,7 +124,7 @@ bool Connection::server_is_stopping() const {
 }
 
 void Connection::drop() {
-  ::shutdown(socket_.get(), SHUT_RDWR);
+  shut_down(socket_);
   request_stop();
 }
 

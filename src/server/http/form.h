@@ -7,25 +7,25 @@
 #include <string_view>
 #include <vector>
 
-#include "base/files.h"
+#include "base/held_file.h"
 #include "server/http/fields.h"
 
 namespace kinevox::http {
 
-// A file with no name, so that it is gone with this object, or with the process however that ends.
+// A file that is gone with this object.
 class SpooledFile {
  public:
-  explicit SpooledFile(const std::filesystem::path& folder);
+  explicit SpooledFile(const std::filesystem::path& folder) : file_(HeldFile::in_folder(folder, "an upload")) {}
 
   void append(std::string_view bytes);
 
   std::int64_t size() const { return size_; }
 
   // Opens the file from its start while this object lives, here or in a worker. Copy it to keep it.
-  std::filesystem::path path() const;
+  std::filesystem::path path() const { return file_.path(); }
 
  private:
-  Descriptor file_;
+  HeldFile file_;
   std::int64_t size_ = 0;
 };
 

@@ -1,15 +1,17 @@
 #include "server/http/listener.h"
 
 #include <poll.h>
-#include <sys/eventfd.h>
 #include <sys/socket.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <list>
 #include <system_error>
 #include <thread>
 
+#include "base/platform.h"
+#include "base/sockets.h"
 #include "server/http/exchange.h"
 
 namespace kinevox::http {
@@ -19,11 +21,21 @@ constexpr double kLingerSeconds = 10;
 constexpr double kAcceptPauseSeconds = 0.1;
 constexpr double kStalledSeconds = 1;  // A request held up for longer may lose its place in a full server.
 
-Descriptor make_event() {
-  Descriptor event(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
-  if (!event) throw io_error("open", "an event descriptor");
-  return event;
-}
+// Wakes a poll(): its descriptor is readable from raise() until clear().
+class Wakeup {
+ public:
+  int descriptor() const { return ends_.first.get(); }
+
+  void raise() const { ::send(ends_.second.get(), "!", 1, MSG_NOSIGNAL); }
+
+  void clear() const {
+    std::array<char, 256> bytes;
+    while (::recv(descriptor(), bytes.data(), bytes.size(), 0) == std::ssize(bytes)) continue;
+  }
+
+ private:
+  std::pair<Descriptor, Descriptor> ends_ = open_socket_pair(Blocking::no);
+};
 
 Settings fit_to_machine(Settings settings) {
   settings.max_connections = affordable_connections(settings.max_connections);
@@ -59,7 +71,7 @@ class Listener::Loop {
         port_(std::move(port)),
         thread_([this] { run(); }) {}
 
-  ~Loop() { ::eventfd_write(stopping_.get(), 1); }
+  ~Loop() { stopping_.raise(); }
 
   const Port& port() const { return port_; }
 
@@ -77,20 +89,20 @@ class Listener::Loop {
   bool turn() {
     const bool accepting = Clock::now() >= accept_from_;
     Clock::time_point deadline = accepting ? Clock::time_point::max() : accept_from_;
-    std::vector<pollfd> watched = {{stopping_.get(), POLLIN}, {answered_.get(), POLLIN}};
+    std::vector<pollfd> watched = {{stopping_.descriptor(), POLLIN}, {answered_.descriptor(), POLLIN}};
     watched.push_back({accepting ? port_.socket.get() : -1, POLLIN});
     for (const Client& client : clients_) {
       const Connection& connection = client.connection;
       if (client.state == State::served) {
-        watched.push_back({connection.stop().stop_requested() ? -1 : connection.socket(), POLLRDHUP});
+        watched.push_back({connection.stop().stop_requested() ? -1 : connection.socket(), platform::kPeerClosed});
       } else {
         watched.push_back({connection.socket(), POLLIN});
         deadline = std::min(deadline, client.deadline);
       }
     }
-    ::poll(watched.data(), watched.size(), milliseconds_until(deadline));
+    platform::poll_sockets(watched, milliseconds_until(deadline));
     if (watched[0].revents != 0) return false;
-    if (eventfd_t count = 0; watched[1].revents != 0) ::eventfd_read(answered_.get(), &count);
+    if (watched[1].revents != 0) answered_.clear();
 
     const Clock::time_point now = Clock::now();
     for (auto event = watched.begin() + 3; Client & client : clients_) {
@@ -106,8 +118,8 @@ class Listener::Loop {
   // One a turn, so that a flood cannot push out a client before its request has been looked at.
   void accept() {
     if (std::ssize(clients_) >= site_.settings.max_connections && !close_idlest()) return pause_accepting();
-    Descriptor socket(::accept4(port_.socket.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
-    if (socket) return await_request(clients_.emplace_back(std::move(socket), stopping_.get(), site_.settings));
+    Descriptor socket = accept_socket(port_.socket);
+    if (socket) return await_request(clients_.emplace_back(std::move(socket), stopping_.descriptor(), site_.settings));
     const bool exhausted = errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM;
     if (exhausted && !close_idlest()) pause_accepting();
   }
@@ -169,7 +181,7 @@ class Listener::Loop {
       client.thread = std::thread([this, &client, full = !client.has_place] {
         client.ending = exchange(client.connection, site_, full);
         client.answered = true;
-        ::eventfd_write(answered_.get(), 1);
+        answered_.raise();
       });
       client.state = State::served;
     } catch (const std::system_error&) {  // The system has no more threads.
@@ -190,8 +202,8 @@ class Listener::Loop {
 
   const Site site_;
   Port port_;
-  const Descriptor stopping_ = make_event();
-  const Descriptor answered_ = make_event();
+  const Wakeup stopping_;
+  const Wakeup answered_;
   std::list<Client> clients_;
   Clock::time_point accept_from_;
   std::jthread thread_;

@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <system_error>
 
+#include "base/sockets.h"
 #include "server/http/syntax.h"
 
 namespace kinevox::http {
@@ -53,7 +54,7 @@ Port open_port(const Settings& settings) {
     throw bad_request(fmt::format("Other machines could reach a server on {}, and it has no API key.", settings.host),
                       "Give it one, or listen on 127.0.0.1.", "api_key");
   }
-  Descriptor socket(::socket(address.af(), SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  Descriptor socket = open_socket(address.af(), Blocking::no);
   const int on = 1;  // So that a restart need not wait for the last run's connections to expire.
   sockaddr_storage storage{};
   auto* name = reinterpret_cast<sockaddr*>(&storage);

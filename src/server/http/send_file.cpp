@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "base/platform.h"
 #include "server/http/failure.h"
 #include "server/http/syntax.h"
 
@@ -48,7 +49,8 @@ void send_file(const Descriptor& file, Fields headers, const Head& request, Repl
   struct stat status {};
   if (::fstat(file.get(), &status) != 0) throw io_error("read", "the file that is being sent");
   const std::int64_t size = status.st_size;
-  const std::string tag = fmt::format("\"{:x}-{:x}-{:x}\"", size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+  const timespec modified = platform::modification_time(status);
+  const std::string tag = fmt::format("\"{:x}-{:x}-{:x}\"", size, modified.tv_sec, modified.tv_nsec);
   headers.insert(headers.end(), {{"ETag", tag}, {"Accept-Ranges", "bytes"}});
 
   const bool reads = request.method == "GET" || request.method == "HEAD";

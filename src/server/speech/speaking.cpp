@@ -5,8 +5,10 @@
 
 #include <array>
 #include <cerrno>
+#include <tuple>
 #include <utility>
 
+#include "base/sockets.h"
 #include "base/stopwatch.h"
 #include "jobs/worker_lost.h"
 #include "server/wire.h"
@@ -23,10 +25,7 @@ class Drain {
  public:
   // It puts whole multiples of `unit` bytes. If it fails, it fires `stop`.
   Drain(Spool& spool, std::size_t unit, std::stop_source stop) : spool_(spool), unit_(unit), stop_(std::move(stop)) {
-    std::array<int, 2> ends{};
-    if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) throw io_error("open", kOutputName);
-    reader_ = Descriptor(ends[0]);
-    writer_ = Descriptor(ends[1]);
+    std::tie(reader_, writer_) = open_socket_pair();
   }
 
   int output() const { return writer_.get(); }

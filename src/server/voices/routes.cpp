@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "jobs/private_files.h"
+#include "base/held_file.h"
 #include "jobs/voices/service.h"
 #include "jobs/voices/store.h"
 #include "request/checks.h"

@@ -6,6 +6,7 @@
 #include <cassert>
 
 #include "base/memory.h"
+#include "base/platform.h"
 #include "tensor/mlx/metal.h"
 #include "tensor/mlx/queue.h"
 
@@ -41,6 +42,7 @@ AllocatorMemory allocator_memory(Device device) {
 void release_memory(Device /*device*/) {
   queue::drain();
   mx::clear_cache();
+  platform::trim_heap();
 }
 
 // Past its limit, MLX gives up its cache and waits for the work in flight, but it does not fail.

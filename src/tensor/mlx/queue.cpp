@@ -9,7 +9,6 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
-#include <cstdlib>
 #include <mutex>
 #include <optional>
 #include <utility>
@@ -17,6 +16,7 @@
 
 #include "base/environment.h"
 #include "base/error.h"
+#include "base/numbers.h"
 
 namespace kinevox::queue {
 namespace {
@@ -29,9 +29,9 @@ double most_flops() {
   static const double flops = [] {
     const std::optional<std::string> text = environment_variable("KINEVOX_MLX_PIECE_GFLOP");
     if (!text) return kDefaultGigaflops * 1e9;
-    char* end = nullptr;
-    const double gigaflops = std::strtod(text->c_str(), &end);
-    if (*end == '\0' && gigaflops > 0) return gigaflops * 1e9;
+    double gigaflops = 0;
+    const char* end = text->data() + text->size();
+    if (read_number(text->data(), end, gigaflops).ptr == end && gigaflops > 0) return gigaflops * 1e9;
     throw Error({.code = ErrorCode::invalid_request,
                  .cause = fmt::format("KINEVOX_MLX_PIECE_GFLOP is '{}', which is not a positive number.", *text),
                  .remedy = fmt::format("Unset it for the default of {}.", kDefaultGigaflops)});

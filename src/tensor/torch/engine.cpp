@@ -9,13 +9,9 @@
 #include <array>
 #include <cmath>
 #include <filesystem>
-#include <fstream>
-
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
 
 #include "base/environment.h"
+#include "base/platform.h"
 #include "tensor/kernels/cpu/threads.h"
 #include "tensor/torch/bridge.h"
 #include "tensor/torch/cuda_module.h"
@@ -56,19 +52,9 @@ GpuSurvey survey() {
 
 // A container may see many cores and have the time of only a few, which more threads would spend on waiting.
 void keep_to_cpu_quota() {
-  double quota = 0;  // The file says "max" if there is none.
-  double period = 0;
-  if (environment_variable("OMP_NUM_THREADS") || !(std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period)) return;
-  if (quota / period < at::get_num_threads()) at::set_num_threads(static_cast<int>(std::ceil(quota / period)));
-}
-
-// glibc hands large blocks back to the system when they are freed, so that each new activation would fault in all of
-// its pages again. That costs a third of a vocoder's time.
-void keep_freed_memory() {
-#ifdef __GLIBC__
-  ::mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  ::mallopt(M_TRIM_THRESHOLD, 128 << 20);
-#endif
+  if (environment_variable("OMP_NUM_THREADS")) return;
+  const std::optional<double> cores = platform::cpu_quota();
+  if (cores && *cores < at::get_num_threads()) at::set_num_threads(static_cast<int>(std::ceil(*cores)));
 }
 
 }  // namespace
@@ -100,7 +86,7 @@ const GpuSurvey& survey_gpus() {
 }
 
 void open_device(Device device) {
-  keep_freed_memory();
+  platform::keep_freed_memory();
   keep_to_cpu_quota();
   cpu::set_thread_count(at::get_num_threads());
   cpu_kernels();

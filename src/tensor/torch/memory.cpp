@@ -2,11 +2,8 @@
 
 #include <cassert>
 
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
-
 #include "base/memory.h"
+#include "base/platform.h"
 #include "tensor/torch/cuda_module.h"
 #include "tensor/torch/mps_device.h"
 
@@ -39,20 +36,13 @@ void reset_peak_memory(Device device) {
 
 AllocatorMemory allocator_memory(Device device) {
   if (device != kHost) return memory_of(device).allocator_memory();
-#ifdef __GLIBC__
-  const auto heap = ::mallinfo2();
-  const auto active = static_cast<std::int64_t>(heap.uordblks + heap.hblkhd);
-  return {.active = active, .cache = static_cast<std::int64_t>(heap.fordblks), .peak = active};
-#else
-  return {};
-#endif
+  const platform::Heap heap = platform::measure_heap();
+  return {.active = heap.used_bytes, .cache = heap.free_bytes, .peak = heap.used_bytes};
 }
 
 void release_memory(Device device) {
   if (device != kHost) memory_of(device).release_memory();
-#ifdef __GLIBC__
-  ::malloc_trim(0);
-#endif
+  platform::trim_heap();
 }
 
 void limit_memory(Device gpu, std::int64_t bytes) {

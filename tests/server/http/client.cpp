@@ -8,6 +8,8 @@
 #include <cerrno>
 #include <stdexcept>
 
+#include "base/sockets.h"
+
 namespace kinevox::http {
 
 std::string Received::code() const {
@@ -15,7 +17,7 @@ std::string Received::code() const {
   return start == std::string::npos ? "" : body.substr(start + 8, body.find('"', start + 8) - start - 8);
 }
 
-Client::Client(int port) : socket_(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+Client::Client(int port) : socket_(open_socket(AF_INET, Blocking::yes)) {
   const timeval patience{.tv_sec = 60};
   ::setsockopt(socket_.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
   const sockaddr_in address{.sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};

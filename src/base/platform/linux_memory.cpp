@@ -1,4 +1,6 @@
-#include "base/memory.h"
+#include "base/platform/linux_memory.h"
+
+#include <malloc.h>
 
 #include <algorithm>
 #include <fstream>
@@ -6,6 +8,8 @@
 #include <sstream>
 #include <string>
 #include <string_view>
+
+#include "base/platform.h"
 
 namespace kinevox {
 namespace {
@@ -50,7 +54,7 @@ void apply_limits(const fs::path& root, const GroupFiles& files, fs::path group,
 
 }  // namespace
 
-Memory measure_memory(const fs::path& root) {
+Memory platform::measure_memory_under(const fs::path& root) {
   Memory memory{.total_bytes = read_number(root / "proc/meminfo", "MemTotal:").value_or(0) * 1024,
                 .available_bytes = read_number(root / "proc/meminfo", "MemAvailable:").value_or(0) * 1024};
   std::ifstream groups(root / "proc/self/cgroup");
@@ -64,10 +68,33 @@ Memory measure_memory(const fs::path& root) {
   return memory;
 }
 
+Memory measure_memory() { return platform::measure_memory_under("/"); }
+
 std::int64_t resident_bytes() { return read_number("/proc/self/status", "VmRSS:").value_or(0) * 1024; }
 
 std::int64_t peak_resident_bytes() { return read_number("/proc/self/status", "VmHWM:").value_or(0) * 1024; }
 
 void reset_peak_resident() { std::ofstream("/proc/self/clear_refs") << 5; }  // See proc(5).
+
+std::int64_t footprint_bytes() { return 0; }
+
+#ifdef __GLIBC__
+platform::Heap platform::measure_heap() {
+  const auto heap = ::mallinfo2();
+  return {.used_bytes = static_cast<std::int64_t>(heap.uordblks + heap.hblkhd),
+          .free_bytes = static_cast<std::int64_t>(heap.fordblks)};
+}
+
+void platform::keep_freed_memory() {
+  ::mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  ::mallopt(M_TRIM_THRESHOLD, 128 << 20);
+}
+
+void platform::trim_heap() { ::malloc_trim(0); }
+#else
+platform::Heap platform::measure_heap() { return {}; }
+void platform::keep_freed_memory() {}
+void platform::trim_heap() {}
+#endif
 
 }  // namespace kinevox
