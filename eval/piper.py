@@ -1,5 +1,5 @@
-"""Piper voices on their real weights: our samples against onnxruntime's, and how well Whisper hears the whole program
-beside the official package."""
+"""Piper voices on their real weights: our samples against onnxruntime's, each engine's against the other's, and how
+well Whisper hears the whole program beside the official package."""
 
 import tempfile
 import wave
@@ -70,6 +70,22 @@ def equals_onnxruntime(name: str) -> bool:
     return passed
 
 
+def engines_agree(name: str) -> bool:
+    def say(engine: str, sentence: str, file: Path) -> np.ndarray:
+        options = ("--voice", download(name), "--engine", engine, "--seed", 1, "-o", file, "--json")
+        run_json("kinevox", "say", sentence, *options)
+        with wave.open(str(file)) as sound:
+            return np.frombuffer(sound.readframes(sound.getnframes()), np.int16) / 32768
+
+    errors = []
+    with tempfile.TemporaryDirectory() as scratch:
+        for number, sentence in enumerate(COMPARED):
+            one, other = (say(engine, sentence, Path(scratch, f"{engine}-{number}.wav")) for engine in ("torch", "mlx"))
+            errors.append(np.abs(one - other).max() if one.size == other.size else np.inf)
+    print(f"{name}, MLX against Torch: largest sample error {max(errors):.1e} (limit {MOST_SAMPLE_ERROR:.0e})")
+    return bool(max(errors) < MOST_SAMPLE_ERROR)
+
+
 class Listener:
     def __init__(self) -> None:
         self.processor = WhisperProcessor.from_pretrained(WHISPER)
@@ -109,4 +125,4 @@ def is_heard_as_well(name: str) -> bool:
 
 
 def run() -> bool:
-    return all([*map(equals_onnxruntime, VOICES), is_heard_as_well(STARTER)])
+    return all([*map(equals_onnxruntime, VOICES), engines_agree(STARTER), is_heard_as_well(STARTER)])
