@@ -45,6 +45,18 @@ TEST(Conv3d, StridesPadsAndAddsBiasAndResidual) {
   }
 }
 
+// At this size an engine may choose a faster algorithm that rounds more.
+TEST(Conv3d, KeepsItsPrecisionInBf16AtARealWidth) {
+  for (const Device device : available_devices()) {
+    const Tensor x = cast(random_tensor({1, 64, 64, 128}, 1, device), DType::bf16);
+    const Tensor taps = cast(random_tensor({128, 128, 1, 3, 3}, 2), DType::bf16);
+    const auto in = [&](DType dtype) {
+      return conv3d(cast(x, dtype), Filter(taps, {}, dtype, device), {.padding = {0, 1, 1}});
+    };
+    EXPECT_TRUE(is_close(in(DType::bf16), in(DType::f32), 8e-3)) << to_string(device);
+  }
+}
+
 TEST(Conv3d, TreatsEachFrameAloneWithAFlatFilter) {
   for (const Setting& setting : settings()) {
     const Tensor input = drawn({2, 3, 2, 1}, 1, setting);

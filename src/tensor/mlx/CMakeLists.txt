@@ -1,4 +1,6 @@
 find_package(MLX REQUIRED CONFIG)
+# The macOS wheel names frameworks by their paths in its builder's Xcode. Only the library itself calls them.
+set_property(TARGET mlx PROPERTY INTERFACE_LINK_LIBRARIES "")
 
 kinevox_library(mlx_glue
   SOURCES bridge.cpp conveyor.cpp decoding.cpp engine.cpp matrix.cpp memory.cpp ops.cpp queue.cpp replay.cpp tensor.cpp

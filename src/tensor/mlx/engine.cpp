@@ -48,7 +48,8 @@ void open_device(Device device) {
                                               : "Use metal or cpu."});
   }
   queue::enter();
-  mx::config::update("MLX_ENABLE_TF32", 0);  // Else the M5 and later multiply float32 with fewer bits.
+  mx::config::update("MLX_ENABLE_TF32", 0);    // Else the M5 and later multiply float32 with fewer bits.
+  mx::config::update("MLX_CONV_WINOGRAD", 0);  // It keeps its transforms in bf16, which costs most of the precision.
   mx::set_cache_limit(std::min(measure_memory().total_bytes / kMemoryPerCacheByte, kMostCacheBytes));
   if (device == kHost) return;
   queue::use_gpu();

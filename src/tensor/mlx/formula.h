@@ -31,10 +31,10 @@ mx::array fuse(Formula /*formula*/, const Inputs&... inputs) {
 
 inline mx::array silu_of(const mx::array& x) { return x * mx::sigmoid(x); }
 
-// x/2 · (1 + tanh(u)) is x · sigmoid(2u).
+// x/2 · (1 + tanh(u)) is x · sigmoid(2u). MLX fuses no deeper than this: 11 operations, its broadcasts included.
 inline mx::array gelu_tanh_of(const mx::array& x) {
   constexpr float kTwiceRootOfTwoOverPi = 2 * std::numbers::sqrt2_v<float> * std::numbers::inv_sqrtpi_v<float>;
-  return x * mx::sigmoid(kTwiceRootOfTwoOverPi * (x + 0.044715F * x * x * x));
+  return x * mx::sigmoid(x * (kTwiceRootOfTwoOverPi + kTwiceRootOfTwoOverPi * 0.044715F * mx::square(x)));
 }
 
 inline mx::array leaky_relu_of(const mx::array& x, const mx::array& slope) { return mx::where(x > 0.0F, x, x * slope); }
