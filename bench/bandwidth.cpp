@@ -3,6 +3,7 @@
 // Both go through more memory than any cache holds, on all threads, in turns. Each figure is a median, since the
 // bandwidth of a shared machine comes in bursts.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

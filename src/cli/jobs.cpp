@@ -1,5 +1,7 @@
 #include "cli/jobs.h"
 
+#include <unistd.h>
+
 #include <memory>
 #include <nlohmann/json.hpp>
 

@@ -1,6 +1,7 @@
 #include "hub/video_files.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

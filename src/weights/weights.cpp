@@ -1,6 +1,7 @@
 #include "weights/weights.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <utility>
 

@@ -13,6 +13,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 
 from driver import BUILD, MODELS, TIMEOUT, wait_until
@@ -25,12 +26,8 @@ FORMAT = r"\[128,64,9,"  # In the worker's messages.
 
 def processes_of(kinevox):
     """The living ones that have this test's environment."""
-    found = []
-    for file in Path("/proc").glob("[0-9]*/environ"):
-        with contextlib.suppress(OSError):
-            if f"HOME={kinevox.root}".encode() in file.read_bytes().split(b"\0"):
-                found.append(int(file.parent.name))
-    return found
+    everyone = psutil.process_iter(["environ"])
+    return [one.pid for one in everyone if (one.info["environ"] or {}).get("HOME") == str(kinevox.root)]
 
 
 @pytest.fixture(autouse=True)
@@ -272,7 +269,7 @@ def test_a_signal_leaves_no_server_and_no_worker(kinevox, temporary, number):
     assert kinevox.files() == []
     if number == signal.SIGINT:
         assert (process.returncode, stderr.decode().splitlines()[-1]) == (130, "kinevox: Stopped.")
-        assert not Path(f"/proc/{worker}").exists() and not Path(f"/proc/{server['pid']}").exists()
+        assert not psutil.pid_exists(worker) and not psutil.pid_exists(server["pid"])
     else:
         wait_until(lambda: not processes_of(kinevox))
         shutil.rmtree(next(temporary.iterdir()))

@@ -117,7 +117,7 @@ TEST(Worker, AnOrderThatItNeverReadsCanStillBeCancelled) {
 
 TEST(Worker, AnOrderCancelledBeforehandCostsNoWorker) {
   FakeWorker fake("sleep 600", {.cancel = 0});
-  const std::stop_source source;
+  std::stop_source source;
   source.request_stop();
   error_from(ErrorCode::cancelled, [&] { fake->check({}, {source.get_token()}); });
   EXPECT_TRUE(fake->alive());

@@ -1,6 +1,7 @@
 #include "support/parity.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 #include <functional>

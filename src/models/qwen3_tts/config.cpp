@@ -1,6 +1,7 @@
 #include "models/qwen3_tts/config.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>

@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
-#include <cstring>
 #include <optional>
 #include <utility>
 
@@ -31,7 +30,7 @@ std::string_view bytes_of(std::span<const T> values) {
 template <class T>
 std::vector<T> take(std::string_view& bytes, std::size_t count) {
   std::vector<T> values(count);
-  std::memcpy(values.data(), bytes.data(), count * sizeof(T));
+  bytes.copy(reinterpret_cast<char*>(values.data()), count * sizeof(T));
   bytes.remove_prefix(count * sizeof(T));
   return values;
 }

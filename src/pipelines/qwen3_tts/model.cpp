@@ -1,6 +1,7 @@
 #include "pipelines/qwen3_tts/model.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 #include <string>

@@ -1,6 +1,7 @@
 #include "pipelines/vibevoice/plan.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>

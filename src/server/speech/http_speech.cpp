@@ -1,6 +1,7 @@
 // POST /v1/audio/speech and its preview.
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

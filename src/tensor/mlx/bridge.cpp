@@ -1,5 +1,6 @@
 #include "tensor/mlx/bridge.h"
 
+#include <fmt/ranges.h>
 #include <mlx/allocator.h>
 
 #include <algorithm>

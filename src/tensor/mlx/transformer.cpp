@@ -1,5 +1,6 @@
 #include "tensor/transformer.h"
 
+#include <fmt/ranges.h>
 #include <mlx/fast.h>
 
 #include <cmath>

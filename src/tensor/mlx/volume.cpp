@@ -1,5 +1,6 @@
 #include "tensor/volume.h"
 
+#include <fmt/ranges.h>
 #include <mlx/fast.h>
 
 #include "tensor/mlx/bridge.h"

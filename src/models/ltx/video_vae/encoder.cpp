@@ -1,6 +1,7 @@
 #include "models/ltx/video_vae/encoder.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <stdexcept>
 
