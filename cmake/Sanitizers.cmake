@@ -1,4 +1,4 @@
-# A build of `kinevox` and the tests of jobs and server under sanitizers. It has no engine: it runs the worker of the
+# A build of `kinevox` and the tests of jobs and server under sanitizers. It has no engine: it runs the workers of the
 # release build.
 
 # Without optimisation, and with only the line tables that a report needs, since compiling is most of its cost.
@@ -20,10 +20,12 @@ target_precompile_headers(common_headers PRIVATE
   <algorithm> <chrono> <condition_variable> <deque> <filesystem> <functional> <map> <memory> <optional> <set> <thread>
   <variant> <vector> <fmt/core.h>)
 
-add_custom_target(kinevox-worker-torch
-  COMMAND ${CMAKE_COMMAND} -E make_directory ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
-  COMMAND ${CMAKE_COMMAND} -E create_symlink ${PROJECT_SOURCE_DIR}/build/bin/kinevox-worker-torch
-          ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/kinevox-worker-torch)
+foreach(worker kinevox-worker-torch kinevox-worker-mlx)
+  add_custom_target(${worker}
+    COMMAND ${CMAKE_COMMAND} -E make_directory ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
+    COMMAND ${CMAKE_COMMAND} -E create_symlink ${PROJECT_SOURCE_DIR}/build/bin/${worker}
+            ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${worker})
+endforeach()
 
 # Once all targets exist: each gets the header, and a library is built only if a program needs it.
 function(economise folder)

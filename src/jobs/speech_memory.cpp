@@ -21,8 +21,9 @@ std::int64_t speech_memory_bytes(ModelKind kind, std::int64_t file_bytes, Device
                                  std::optional<Quantization> quantize) {
   const std::int64_t overhead = device == kHost ? 0 : kGpuOverhead + traits_of(device).context_bytes;
   if (kind.variant == ModelKind::Variant::piper) return file_bytes + kPiperOverhead + overhead;
-  // On Metal, both engines widen the bf16 weights that are not quantised to float32.
-  if (device == kMetal && quantize.value_or(Quantization::none) == Quantization::none) return 2 * file_bytes + overhead;
+  // On Metal, bf16 weights that are not quantised become float32. By default those are VibeVoice's, on MPS.
+  const bool dense = quantize ? quantize == Quantization::none : kind.variant == ModelKind::Variant::vibevoice;
+  if (device == kMetal && dense) return 2 * file_bytes + overhead;
   if (kind.variant == ModelKind::Variant::vibevoice) return file_bytes + overhead;
   return file_bytes * qwen3_tts_percent(quantize) / 100 + overhead;
 }

@@ -49,6 +49,9 @@ void open_device(Device device);
 // Whether speech there is faster with 8-bit weights than with bf16.
 bool prefers_quantized(Device device);
 
+// Whether each row of a product there comes out the same, bit for bit, however many rows are multiplied with it.
+bool batches_exactly(Device device);
+
 // Like as_error, and also knows the engine's own ways to run out of memory.
 Error as_engine_error(const std::exception& exception);
 

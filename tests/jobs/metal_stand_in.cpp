@@ -12,7 +12,9 @@ Reply answer(const Order& order, const WorkerSurvey& survey, const Channel& line
   if (std::holds_alternative<SurveyOrder>(order)) return survey;
   if (const auto* plan = std::get_if<PlanVideoOrder>(&order)) {
     const VideoFormat format = resolve_format(plan->request, /*photo=*/std::nullopt);
-    const VideoMemory memory{.device = plan->request.device.value_or(kHost), .free_bytes = plan->capacity.value_or(0)};
+    const std::int64_t bytes = plan->capacity.value_or(0);
+    const VideoMemory memory{
+        .device = plan->request.device.value_or(kHost), .free_bytes = bytes, .free_host_bytes = bytes};
     return PlannedVideo{format, plan_video(format, /*images=*/0, VideoCosts(), memory)};
   }
   if (std::holds_alternative<VideoOrder>(order)) {

@@ -1,5 +1,6 @@
 #include "models/vibevoice/sound_stream.h"
 
+#include "tensor/engine.h"
 #include "tensor/ops.h"
 
 namespace kinevox::vibevoice {
@@ -21,7 +22,8 @@ SoundStream::SoundStream(const AcousticDecoder& decoder)
 
 std::vector<float> SoundStream::decode(const std::vector<Tensor>& latents) {
   std::vector<float> samples;
-  for (const Tensor& part : Replay::records_on(decoder_.device()) ? latents : std::vector{concat(latents, 0)}) {
+  // Frames share a read of the weights only where a file then still has the samples of a stream.
+  for (const Tensor& part : batches_exactly(decoder_.device()) ? std::vector{concat(latents, 0)} : latents) {
     tails_.push_back(part);
     tails_ = replay_(tails_);
     const std::vector<float> made = to_floats(tails_.back());

@@ -16,7 +16,7 @@ class SoundStream {
   // Starts an utterance, after silence.
   void begin() { tails_ = decoder_.silence(); }
 
-  // The samples of the next frames, each [1, latent_width]. A CPU reads the weights once for all of them.
+  // The samples of the next frames, each [1, latent_width]. The CPU kernels read the weights once for all.
   std::vector<float> decode(const std::vector<Tensor>& latents);
 
  private:

@@ -58,6 +58,8 @@ void open_device(Device device) {
 
 bool prefers_quantized(Device /*device*/) { return true; }
 
+bool batches_exactly(Device /*device*/) { return false; }
+
 Error as_engine_error(const std::exception& exception) {
   const std::string_view message = exception.what();
   const auto says = [&](std::string_view words) { return message.find(words) != std::string_view::npos; };

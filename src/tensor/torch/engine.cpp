@@ -108,6 +108,8 @@ void open_device(Device device) {
 
 bool prefers_quantized(Device device) { return device == kHost; }
 
+bool batches_exactly(Device device) { return device == kHost; }
+
 Error as_engine_error(const std::exception& exception) {
   const auto* error = dynamic_cast<const c10::Error*>(&exception);
   if (error == nullptr) return as_error(exception);
