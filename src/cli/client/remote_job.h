@@ -39,7 +39,7 @@ class RemoteJob {
 
  private:
   nlohmann::ordered_json call(const ServerCall& call) const;
-  std::string create(const ServerCall& call);
+  std::string create(const ServerCall& post);
   void discard(std::string_view under = "/");
   void abandon();
 

@@ -61,7 +61,7 @@ const fs::path* Venue::folder_of(const std::optional<std::string>& model) const 
 void Venue::check_settings() const {
   const RunningServer* own = server_.value().own();
   if (std::error_code absent;
-      lease_file_ && !(own != nullptr && own->lease_file && fs::equivalent(*lease_file_, *own->lease_file, absent))) {
+      lease_file_ && (own == nullptr || !own->lease_file || !fs::equivalent(*lease_file_, *own->lease_file, absent))) {
     throw refusal("lease_file", "The server has a lease of its own.", "Leave the option out, or add --local.");
   }
   if (own == nullptr) return;

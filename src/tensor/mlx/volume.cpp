@@ -18,7 +18,7 @@ namespace {
 
 using Array = const mx::array&;
 
-const Tensor& checked_volume(const Tensor& x) {
+Tensor checked_volume(const Tensor& x) {
   require(x.shape().size() == 4, "a volume is [frames, height, width, channels], not {}", shape_text(x));
   return x;
 }

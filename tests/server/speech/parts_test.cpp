@@ -54,7 +54,10 @@ TEST(Slots, AWaiterThatGivesUpLeavesTheLine) {
   Slots slots(1);
   Slot held = slots.take({});
   error_from(ErrorCode::busy, [&] { slots.take({}, 0.01); });
-  std::jthread([&](const std::stop_token& stop) { error_from(ErrorCode::cancelled, [&] { slots.take(stop); }); });
+  std::jthread waiter(
+      [&](const std::stop_token& stop) { error_from(ErrorCode::cancelled, [&] { slots.take(stop); }); });
+  waiter.request_stop();
+  waiter.join();
   held.reset();
   EXPECT_NE(slots.take({}, 0), nullptr);
 }
