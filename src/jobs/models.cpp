@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <span>
 #include <utility>
 
 #include "hub/choice.h"
@@ -87,8 +86,8 @@ std::vector<ListedModel> Models::after_served(std::vector<ListedModel> listed) c
 
 std::vector<ListedModel> Models::list() const {
   std::vector<ListedModel> models = after_served(hub_.list());
-  for (ListedModel& model : std::span(models).first(served_.size())) {
-    if (model.kind.variant != Variant::video) continue;
+  for (ListedModel& model : models) {
+    if (model.kind.variant != Variant::video || find_served(model.name) == nullptr) continue;
     try {
       find_video(model.name, /*text_encoder=*/true);
     } catch (const Error&) {
