@@ -14,9 +14,9 @@
 #include "cli/qualify/known_runs.h"
 #include "cli/qualify/summary.h"
 #include "cli/qualify/trial.h"
+#include "cli/video_options.h"
 #include "jobs/video_service.h"
 #include "request/checks.h"
-#include "request/video_words.h"
 
 namespace kinevox {
 namespace {
@@ -161,11 +161,7 @@ void add_qualify(CLI::App& app) {
   const Flags hardware(verb, "Hardware");
   hardware.device_and_engine(request.device, request.engine);
   hardware.lease_file(options->lease_file);
-  hardware.add("--memory-limit", "SIZE", "The most to use on that device, such as 12GiB [what is free]",
-               [options](const std::string& value) { options->request.memory_limit = parse_memory_limit(value); });
-  verb.add_flag("--allow-low-memory", request.allow_low_memory, "Try even on a Mac with less than 15 GB")
-      ->disable_flag_override()
-      ->group("Hardware");
+  add_memory_options(verb, request);
 
   verb.footer(kFooter);
   verb.callback([options, &verb] {

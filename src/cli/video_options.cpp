@@ -58,14 +58,19 @@ void add_hardware(CLI::App& video, VideoOptions& options) {
   const Flags flags(video, "Hardware");
   flags.device_and_engine(request.device, request.engine);
   flags.venue(options.venue);
-  flags.add("--memory-limit", "SIZE", "The most to use on that device, such as 12GiB [what is free]",
-            [&](const std::string& value) { request.memory_limit = parse_memory_limit(value); });
-  video.add_flag("--allow-low-memory", request.allow_low_memory, "Try even on a Mac with less than 15 GB")
-      ->disable_flag_override()
-      ->group("Hardware");
+  add_memory_options(video, request);
 }
 
 }  // namespace
+
+void add_memory_options(CLI::App& verb, VideoRequest& request) {
+  Flags(verb, "Hardware")
+      .add("--memory-limit", "SIZE", "The most to use on that device, such as 12GiB [what is free]",
+           [&](const std::string& value) { request.memory_limit = parse_memory_limit(value); });
+  verb.add_flag("--allow-low-memory", request.allow_low_memory, "Try even on a Mac with less than 15 GB")
+      ->disable_flag_override()
+      ->group("Hardware");
+}
 
 void add_video_options(CLI::App& video, VideoOptions& options) {
   add_input_and_output(video, options);

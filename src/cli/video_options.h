@@ -19,6 +19,9 @@ struct VideoOptions {
   bool json = false;
 };
 
+// --memory-limit and --allow-low-memory, for any verb that makes video. `request` must outlive its use.
+void add_memory_options(CLI::App& verb, VideoRequest& request);
+
 // Parsing fills `options`, which must outlive `video`'s use.
 void add_video_options(CLI::App& video, VideoOptions& options);
 
