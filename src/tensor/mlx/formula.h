@@ -37,6 +37,4 @@ inline mx::array gelu_tanh_of(const mx::array& x) {
   return x * mx::sigmoid(x * (kTwiceRootOfTwoOverPi + kTwiceRootOfTwoOverPi * 0.044715F * mx::square(x)));
 }
 
-inline mx::array leaky_relu_of(const mx::array& x, const mx::array& slope) { return mx::where(x > 0.0F, x, x * slope); }
-
 }  // namespace kinevox

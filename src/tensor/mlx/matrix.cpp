@@ -1,7 +1,5 @@
 #include "tensor/matrix.h"
 
-#include <mlx/fast.h>
-
 #include "tensor/kernels/cpu/panels.h"
 #include "tensor/mlx/bridge.h"
 #include "tensor/mlx/formula.h"
@@ -26,11 +24,9 @@ mx::array operand(Tensor& weights, mx::Dtype dtype) {
   return mx::astype(unwrap(weights), dtype);
 }
 
-mx::array before_product(const Tensor& input, const Fusion& fusion) {
-  mx::array x = unwrap(input);
-  if (fusion.norm) x = mx::fast::rms_norm(x, typed(fusion.norm, x.dtype()), fusion.eps);
-  if (fusion.input_slope == 1) return x;
-  return fuse([](Array y, Array slope) { return leaky_relu_of(y, slope); }, x, fusion.input_slope);
+Tensor before_product(Tensor x, const Fusion& fusion) {
+  if (fusion.norm) x = rms_norm(x, fusion.norm, fusion.eps);
+  return fusion.input_slope == 1 ? x : leaky_relu(x, fusion.input_slope);
 }
 
 // For the rows from `begin` to `end` of the result, after the bias.
@@ -106,7 +102,7 @@ Matrix::Matrix(const Quantized& weight, Device device) {
 
 Tensor linear(const Tensor& x, const Matrix& weight, const Fusion& fusion) {
   const Matrix::Impl& w = weight.impl();
-  const mx::array input = before_product(x, fusion);
+  const mx::array input = unwrap(before_product(x, fusion));
   require(w.taps == 1 && input.ndim() == 2 && input.shape(1) == w.in,
           "a linear layer of {} inputs and {} taps was "
           "given another shape",
@@ -122,8 +118,7 @@ Tensor conv1d(const Tensor& x, const Matrix& weight, const Window& window, const
   if (w.taps == 1 && window.stride == 1 && window.pad_before == 0 && window.pad_after == 0) {
     return linear(x, weight, fusion);
   }
-  const Tensor prepared = wrap_view(before_product(x, fusion), x.device());
-  const mx::array input = unwrap(pad(prepared, 0, window.pad_before, window.pad_after));
+  const mx::array input = unwrap(pad(before_product(x, fusion), 0, window.pad_before, window.pad_after));
   const int reach = window.dilation * (w.taps - 1);
   require(input.shape(0) >= reach, "a convolution of {} taps was given only {} steps", w.taps, x.size(0));
   const int steps = (input.shape(0) - reach + window.stride - 1) / window.stride;

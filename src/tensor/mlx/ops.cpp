@@ -147,7 +147,7 @@ Tensor relu(const Tensor& x) { return maximum(x, 0); }
 
 Tensor leaky_relu(const Tensor& x, float slope) {
   return map(
-      x, [](Array y, Array factor) { return leaky_relu_of(y, factor); }, slope);
+      x, [](Array y, Array factor) { return mx::where(y > 0.0F, y, y * factor); }, slope);
 }
 
 Tensor elu(const Tensor& x) {

@@ -21,7 +21,7 @@
 namespace kinevox::queue {
 namespace {
 
-constexpr std::size_t kMostResults = 64;  // About a dozen layers of a speech decoder.
+constexpr std::size_t kMostResults = 64;  // About nine layers of a speech decoder.
 constexpr double kMostBytes = 256 << 20;
 constexpr double kDefaultGigaflops = 1000;  // Half a second on the slowest Apple GPU.
 
