@@ -19,6 +19,13 @@ bool is_int(const Json& value) {
   return value.is_number_integer() && std::abs(value.get<double>()) <= std::numeric_limits<int>::max();
 }
 
+// Writing a value out takes stack for each of its levels, and a file may have any number.
+bool is_small(const Json& value, int depth) {
+  if (!value.is_structured()) return true;
+  return depth > 0 && value.size() <= 8 &&
+         std::all_of(value.begin(), value.end(), [&](const Json& member) { return is_small(member, depth - 1); });
+}
+
 // Whether `value` is a T, and what to call a T.
 template <class T>
 std::pair<bool, std::string_view> check_type(const Json& value) {
@@ -111,9 +118,8 @@ std::vector<Config> Config::items() const {
 
 Error Config::unfit(std::string_view problem) const {
   if (!exists()) return bad_model_file(file_, fmt::format("lacks {}", key_));
-  const std::string shown = value_->is_structured() && value_->size() > 8
-                                ? "(a long value)"
-                                : value_->dump(/*indent=*/-1, ' ', /*ensure_ascii=*/true);
+  const std::string shown =
+      is_small(*value_, /*depth=*/4) ? value_->dump(/*indent=*/-1, ' ', /*ensure_ascii=*/true) : "(a long value)";
   return bad_model_file(file_, fmt::format("has {} = {:.80}, {}", key_, shown, problem));
 }
 

@@ -10,6 +10,7 @@
 #include <cerrno>
 
 #include "base/error.h"
+#include "base/mapped_origins.h"
 
 namespace kinevox {
 
@@ -48,17 +49,20 @@ void write_all(int fd, std::string_view bytes, std::string_view name) {
 }
 
 MappedFile::MappedFile(const std::filesystem::path& path) {
-  const Descriptor file = open_file(path, O_RDONLY);
+  Descriptor file = open_file(path, O_RDONLY);
   struct stat status {};
   if (::fstat(file.get(), &status) != 0) throw io_error("read", path.string());
   if (status.st_size == 0) return;  // mmap refuses an empty range.
   const void* data = ::mmap(nullptr, status.st_size, PROT_READ, MAP_PRIVATE, file.get(), 0);
   if (data == MAP_FAILED) throw io_error("map", path.string());
   bytes_ = {static_cast<const std::byte*>(data), static_cast<std::size_t>(status.st_size)};
+  remember_origin(bytes_, std::move(file));
 }
 
 MappedFile::~MappedFile() {
-  if (!bytes_.empty()) ::munmap(const_cast<std::byte*>(bytes_.data()), bytes_.size());
+  if (bytes_.empty()) return;
+  forget_origin(bytes_);
+  ::munmap(const_cast<std::byte*>(bytes_.data()), bytes_.size());
 }
 
 void MappedFile::release(std::span<const std::byte> part) const {

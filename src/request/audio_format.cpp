@@ -19,16 +19,17 @@ struct NamedFormat {
 };
 
 // A format's own name comes before its other ones.
-constexpr std::array<NamedFormat, 9> kFormats = {{{"wav", AudioFormat::wav},
-                                                  {"mp3", AudioFormat::mp3},
-                                                  {"opus", AudioFormat::opus},
-                                                  {"flac", AudioFormat::flac},
-                                                  {"aac", AudioFormat::aac},
-                                                  {"m4a", AudioFormat::m4a},
-                                                  {"pcm", AudioFormat::pcm},
-                                                  {"ogg", AudioFormat::opus},
-                                                  {"raw", AudioFormat::pcm}}};
-constexpr std::string_view kChoices = "wav, mp3, opus, flac, aac, m4a or pcm";
+constexpr std::array<NamedFormat, 10> kFormats = {{{"wav", AudioFormat::wav},
+                                                   {"mp3", AudioFormat::mp3},
+                                                   {"opus", AudioFormat::opus},
+                                                   {"flac", AudioFormat::flac},
+                                                   {"aac", AudioFormat::aac},
+                                                   {"m4a", AudioFormat::m4a},
+                                                   {"pcm", AudioFormat::pcm},
+                                                   {"m4b", AudioFormat::m4b},
+                                                   {"ogg", AudioFormat::opus},
+                                                   {"raw", AudioFormat::pcm}}};
+constexpr std::string_view kChoices = "wav, mp3, opus, flac, aac, m4a, m4b or pcm";
 
 std::optional<AudioFormat> find_format(std::string name) {
   for (char& c : name) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;

@@ -16,10 +16,11 @@ enum class AudioFormat {
   aac,   // Bare ADTS frames.
   m4a,   // AAC in MP4.
   pcm,   // 16-bit little-endian samples with no header.
+  m4b,   // As m4a, and marked as an audiobook.
 };
 
 inline constexpr std::array kAudioFormats = {AudioFormat::wav, AudioFormat::mp3, AudioFormat::opus, AudioFormat::flac,
-                                             AudioFormat::aac, AudioFormat::m4a, AudioFormat::pcm};
+                                             AudioFormat::aac, AudioFormat::m4a, AudioFormat::pcm,  AudioFormat::m4b};
 
 // The format's name, which is also its usual extension.
 std::string_view to_string(AudioFormat format);

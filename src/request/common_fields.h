@@ -1,5 +1,7 @@
-// What the wire forms of speech and video share.
+// What the wire forms of all requests share.
 #pragma once
+
+#include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
 
@@ -28,6 +30,13 @@ nlohmann::ordered_json common_fields(std::string_view kind, const Request& reque
   return fields;
 }
 
+// The `aspect` and `size` of a clip or an image.
+template <class Request>
+void write_shape(const Request& request, nlohmann::ordered_json& fields) {
+  if (request.aspect) fields["aspect"] = fmt::format("{}:{}", request.aspect->numerator, request.aspect->denominator);
+  if (request.size) fields["size"] = fmt::format("{}x{}", request.size->width, request.size->height);
+}
+
 // The path of the upload that `field` names. Whatever is wrong with the upload is that field's fault.
 inline std::filesystem::path find_upload(const char* field, const std::string& id, const PathOfUpload& path_of) {
   try {
@@ -35,6 +44,12 @@ inline std::filesystem::path find_upload(const char* field, const std::string& i
   } catch (const Error& error) {
     throw blame(field, error);
   }
+}
+
+// The same for a field that holds one id, if it is there.
+inline std::optional<std::filesystem::path> read_upload(Fields& fields, const char* field,
+                                                        const PathOfUpload& path_of) {
+  return fields.word(field, [&](const std::string& id) { return find_upload(field, id, path_of); });
 }
 
 }  // namespace kinevox

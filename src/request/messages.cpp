@@ -42,19 +42,72 @@ KINEVOX_MEMBERS(InspectedRecording, duration)
 KINEVOX_MEMBERS(Fraction, numerator, denominator)
 KINEVOX_MEMBERS(Size, width, height)
 KINEVOX_MEMBERS(ConditioningImage, path, frame, strength, name)
-KINEVOX_MEMBERS(VideoRequest, prompt, model, images, resolution, aspect, size, seconds, predict_seconds, frames, fps,
-                seed, embeddings, save_embeddings, metadata, device, engine, memory_limit, allow_low_memory)
+KINEVOX_MEMBERS(Lora, path, strength, name)
+KINEVOX_MEMBERS(Guidance, steps, negative_prompt, cfg_scale, audio_cfg_scale, stg_scale)
+KINEVOX_MEMBERS(Control, video, type, strength, lora, one_stage)
+KINEVOX_MEMBERS(Retake, clip, start, end, tracks)
+KINEVOX_MEMBERS(Extension, clip, at)
+KINEVOX_MEMBERS(Bridge, clip, next_clip)
+KINEVOX_MEMBERS(VideoRequest, prompt, model, text_encoder, images, audio, control, retake, extension, bridge, loras,
+                guidance, resolution, aspect, size, seconds, predict_seconds, frames, fps, seed, embeddings,
+                save_embeddings, enhance, cloud_embeddings, metadata, camera_motion, sound, device, engine, quantize,
+                quantize_text, memory_limit, allow_low_memory)
 KINEVOX_MEMBERS(VideoModel, version, name, transformer, video_vae, audio_vae, upscaler, text_encoder, duration_head,
-                mlx_repack, quantization)
+                guided, distilled_lora, control_lora, depth_model, mlx_repack, text_projection, quantization,
+                text_quantization)
 KINEVOX_MEMBERS(VideoFormat, width, height, frames, fps)
 KINEVOX_MEMBERS(VideoPlan, device, blocks, resident_blocks, pinned, tile_size, available_bytes, peak_bytes,
-                pinned_bytes, kept_bytes)
-KINEVOX_MEMBERS(PlannedVideo, format, plan)
-KINEVOX_MEMBERS(VideoProgress, phase, done, total)
+                pinned_bytes, kept_bytes, kept_text_bytes, quantization, text_quantization, loads_ahead)
+KINEVOX_MEMBERS(PlannedVideo, format, plan, window, parts)
+KINEVOX_MEMBERS(VideoProgress, phase, done, total, part, parts, fraction)
 KINEVOX_MEMBERS(VideoTimings, prompt, load, denoise, decode)
-KINEVOX_MEMBERS(VideoResult, model, format, plan, sound, prompt_encoded, peak_memory_bytes, timings)
+KINEVOX_MEMBERS(LoraMatch, name, strength, matched, tensors)
+KINEVOX_MEMBERS(FrameSpan, first, end)
+KINEVOX_MEMBERS(VideoResult, model, planned, span, loras, sound, prompt_encoded, peak_memory_bytes, timings,
+                enhanced_prompt, encoder)
 KINEVOX_MEMBERS(PlanVideoOrder, request, model, capacity, keep_warm)
-KINEVOX_MEMBERS(VideoOrder, request, model, output_name, keep_warm)
+KINEVOX_MEMBERS(VideoOrder, request, model, output_name, keep_warm, preview)
+KINEVOX_MEMBERS(EnhanceRequest, prompt, purpose, image, model, seed, device, engine, quantize, memory_limit,
+                allow_low_memory)
+KINEVOX_MEMBERS(EnhanceOrder, request, model)
+KINEVOX_MEMBERS(EnhancedPrompt, text)
+KINEVOX_MEMBERS(ImportEmbeddingsOrder, pickle, prompt, model)
+KINEVOX_MEMBERS(ImageRequest, prompt, model, image, strength, size, aspect, steps, seed, format, quality, metadata,
+                device, engine, memory_limit)
+KINEVOX_MEMBERS(ImageModel, name, folder)
+KINEVOX_MEMBERS(PlannedImage, size, steps, plan)
+KINEVOX_MEMBERS(ImageResult, model, planned, peak_memory_bytes, timings)
+KINEVOX_MEMBERS(PlanImageOrder, request, model, capacity, keep_warm)
+KINEVOX_MEMBERS(ImageOrder, request, model, output_name, keep_warm)
+KINEVOX_MEMBERS(WhisperModel, name, folder)
+KINEVOX_MEMBERS(ListenerChoice, model, device, engine)
+KINEVOX_MEMBERS(TranscriptionRequest, audio, language, prompt, timing, listener)
+KINEVOX_MEMBERS(TimedWord, text, start, end, offset)
+KINEVOX_MEMBERS(TranscriptSegment, text, start, end, words, tokens, window_start, log_probability, no_speech)
+KINEVOX_MEMBERS(Transcript, text, language, language_name, duration, segments, model, engine, device, load_seconds,
+                seconds, peak_memory_bytes)
+KINEVOX_MEMBERS(SpokenPiece, audio, text, spoken, language, time_words)
+KINEVOX_MEMBERS(SpeechFault, kind, expected, heard)
+KINEVOX_MEMBERS(Verdict, faults, unchecked, heard, mismatch, duration, words)
+KINEVOX_MEMBERS(LoadWhisperOrder, model, device)
+KINEVOX_MEMBERS(TranscribeOrder, request, whisper)
+KINEVOX_MEMBERS(VerifyOrder, piece, whisper)
+KINEVOX_MEMBERS(BookLine, text, spoken, speaker, pause)
+KINEVOX_MEMBERS(BookChapter, title, first_line)
+KINEVOX_MEMBERS(Role, speaker, voice)
+KINEVOX_MEMBERS(Book, title, author, chapters, lines, cast, warnings)
+KINEVOX_MEMBERS(Reader, speaker, request, model)
+KINEVOX_MEMBERS(ReadBookOrder, text, file, format, readers)
+KINEVOX_MEMBERS(TimedLine, start, end, words)
+KINEVOX_MEMBERS(BookPiece, line, file, heard)
+KINEVOX_MEMBERS(JoinBookOrder, title, author, chapters, pieces, format, sample_rate, speed, output_name)
+KINEVOX_MEMBERS(JoinedBook, sample_rate, duration, lines)
+KINEVOX_MEMBERS(MediaInfo, size, fps, duration, sound, waveform)
+KINEVOX_MEMBERS(DescribeMediaOrder, file, waveform)
+KINEVOX_MEMBERS(Cue, text, start, end, speaker)
+KINEVOX_MEMBERS(SubtitleOrder, clip, cues, language, output_name)
+KINEVOX_MEMBERS(StillOrder, file, seconds, longest_side, drawn_as, depth_model)
+KINEVOX_MEMBERS(Still, jpeg)
 KINEVOX_MEMBERS(SurveyOrder, engine_only)
 KINEVOX_MEMBERS(Warning, text)
 KINEVOX_MEMBERS(Fatal, error)
@@ -95,6 +148,9 @@ constexpr bool kIs<Template<Arguments...>, Template> = true;
 
 template <class T>
 Json pack(T& value) {
+  if constexpr (std::is_same_v<T, Device>) {
+    if (value.kind == Device::Kind::cpu) value = kHost;  // Only a server tells the parts of a divided CPU apart.
+  }
   if constexpr (std::is_scalar_v<T>) {
     return value;
   } else if constexpr (std::is_same_v<T, std::string> || std::is_same_v<T, std::filesystem::path>) {

@@ -13,8 +13,14 @@
 #include <vector>
 
 #include "base/error.h"
+#include "request/book.h"
+#include "request/cue.h"
+#include "request/enhance.h"
+#include "request/image.h"
+#include "request/media.h"
 #include "request/model.h"
 #include "request/speech.h"
+#include "request/transcription.h"
 #include "request/video.h"
 
 namespace kinevox {
@@ -76,7 +82,81 @@ struct VideoOrder {
   VideoRequest request;
   VideoModel model;
   std::string output_name;  // For errors.
-  bool keep_warm = false;   // The transformer stays loaded for the next order, if there is room for that.
+  bool keep_warm = false;   // The networks stay loaded for the next order, as far as there is room.
+  bool preview = false;     // Send a Still as soon as there is a picture. Worker::make_video sets this.
+};
+
+// Rewrite a prompt, with VideoProgress. The answer is an EnhancedPrompt.
+struct EnhanceOrder {
+  EnhanceRequest request;
+  VideoModel model;  // One whose text encoder is Gemma 3.
+};
+
+// Turn the LTX cloud's pickle of a prompt's embeddings into saved embeddings for `model`, in the file that comes with
+// this message. The answer is Accepted.
+struct ImportEmbeddingsOrder {
+  std::filesystem::path pickle;
+  std::string prompt;
+  VideoModel model;
+};
+
+// As PlanVideoOrder. The answer is a PlannedImage.
+struct PlanImageOrder {
+  ImageRequest request;
+  ImageModel model;
+  std::optional<std::int64_t> capacity;
+  bool keep_warm = false;
+};
+
+// Make the image into the file that comes with this message, with VideoProgress. The answer is an ImageResult.
+struct ImageOrder {
+  ImageRequest request;
+  ImageModel model;
+  std::string output_name;  // For errors.
+  bool keep_warm = false;   // As in VideoOrder.
+};
+
+// Load Whisper, which stays loaded as a speech model does. The answer is Accepted.
+struct LoadWhisperOrder {
+  WhisperModel model;
+  Device device;
+
+  bool operator==(const LoadWhisperOrder&) const = default;
+};
+
+// With SpeechProgress. The answer is a Transcript.
+struct TranscribeOrder {
+  TranscriptionRequest request;
+  LoadWhisperOrder whisper;
+};
+
+// The answer is a Verdict.
+struct VerifyOrder {
+  SpokenPiece piece;
+  LoadWhisperOrder whisper;
+};
+
+// The answer is a MediaInfo.
+struct DescribeMediaOrder {
+  std::filesystem::path file;
+  int waveform = 0;  // How many peaks to give.
+};
+
+// Copy an MP4 into the file that comes with this message, with a subtitle track added. The answer is Accepted.
+struct SubtitleOrder {
+  std::filesystem::path clip;
+  std::vector<Cue> cues;
+  std::string language;     // A code or an English name. May be empty.
+  std::string output_name;  // For errors.
+};
+
+// A photo, or the frame that a clip shows at `seconds`. The answer is a Still.
+struct StillOrder {
+  std::filesystem::path file;
+  double seconds = 0;
+  int longest_side = 0;                              // It is scaled down to this,
+  Control::Type drawn_as = Control::Type::as_given;  // and then drawn as a control video's frame is,
+  std::filesystem::path depth_model;                 // which for depth takes DPT's folder.
 };
 
 // The answer is a WorkerSurvey.
@@ -85,13 +165,23 @@ struct SurveyOrder {
 };
 
 using Order = std::variant<LoadOrder, SpeakOrder, MoreText, CheckOrder, PreviewOrder, InspectOrder, PlanVideoOrder,
-                           VideoOrder, SurveyOrder>;
+                           VideoOrder, EnhanceOrder, ImportEmbeddingsOrder, PlanImageOrder, ImageOrder,
+                           DescribeMediaOrder, StillOrder, LoadWhisperOrder, TranscribeOrder, VerifyOrder, SurveyOrder,
+                           SubtitleOrder, ReadBookOrder, JoinBookOrder>;
 
 struct Warning {
   std::string text;
 };
 
 struct Accepted {};
+
+struct EnhancedPrompt {
+  std::string text;
+};
+
+struct Still {
+  std::string jpeg;
+};
 
 // What the model would be given.
 struct SpeechPreview {
@@ -150,9 +240,10 @@ struct WorkerSurvey {
   std::vector<std::string> problems;  // Each is a cause and its remedy.
 };
 
-using Reply =
-    std::variant<Pulse, WorkerMemory, SpeechStart, SpeechProgress, VideoProgress, Warning, SpeechResult, Accepted,
-                 SpeechPreview, InspectedRecording, PlannedVideo, VideoResult, WorkerSurvey, Error::Details, Fatal>;
+using Reply = std::variant<Pulse, WorkerMemory, SpeechStart, SpeechProgress, VideoProgress, Warning, SpeechResult,
+                           Accepted, SpeechPreview, InspectedRecording, PlannedVideo, VideoResult, EnhancedPrompt,
+                           PlannedImage, ImageResult, MediaInfo, Still, Transcript, Verdict, WorkerSurvey,
+                           Error::Details, Fatal, Book, JoinedBook>;
 
 // As JSON. Every string survives, also one that is not UTF-8, as a path need not be.
 std::string encode(const Order& order);

@@ -27,7 +27,8 @@ std::optional<Device> parse_device(std::string_view name) {
 
 std::string to_string(Device device) {
   if (device.kind == Device::Kind::cuda) return fmt::format("cuda:{}", device.index);
-  return device == kHost ? "cpu" : "metal";
+  if (device == kMetal) return "metal";
+  return device == kHost ? "cpu" : fmt::format("cpu:{}", device.index);
 }
 
 Quantization parse_quantization(std::string_view name) {

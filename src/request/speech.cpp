@@ -76,6 +76,7 @@ Solver parse_solver(std::string_view name) {
 std::string_view to_string(Solver solver) { return solver == Solver::sde ? "sde" : "ode"; }
 
 Error blame(std::string field, const Error& error) {
+  if (error.code() == ErrorCode::disk_full) return error;  // No field's fault, and the same request may yet succeed.
   return Error({.code = ErrorCode::invalid_request,
                 .field = std::move(field),
                 .cause = error.details().cause,

@@ -36,7 +36,7 @@ SpeechRequest read_speech_request(Fields& fields, const PathOfUpload& path_of) {
   read_common_fields(fields, request);
   each_name(request, [&](const char* name, std::optional<std::string>& value) { value = fields.word(name); });
   each_plain_option(request, [&]<class T>(const char* name, std::optional<T>& value) { value = fields.get<T>(name); });
-  if (const auto id = fields.word("ref_audio")) request.ref_audio = find_upload("ref_audio", *id, path_of);
+  request.ref_audio = read_upload(fields, "ref_audio", path_of);
   request.normalize = fields.on_by_default("normalize");
   request.solver = fields.word("solver", parse_solver);
   request.quantize = fields.word("quantize", parse_quantization);

@@ -1,12 +1,17 @@
 #include "request/video_words.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <cmath>
 #include <map>
 #include <numeric>
 
 #include "base/numbers.h"
+#include "base/wording.h"
 #include "request/checks.h"
 
 namespace kinevox {
@@ -42,6 +47,39 @@ std::optional<Fraction> ratio(std::string_view text, std::string_view marks) {
 
 Error not_understood(const char* field, std::string_view text, std::string_view examples) {
   return refusal(field, fmt::format("'{}' is not understood.", text), fmt::format("Write it like {}.", examples));
+}
+
+std::optional<int> frame_in(std::string_view text) {
+  return text == "first" ? 0 : text == "last" ? -1 : number<int>(text);
+}
+
+std::optional<double> seconds_in(std::string_view text) {
+  const std::size_t colon = text.rfind(':');
+  if (colon == std::string_view::npos) {
+    const auto seconds = number<double>(text.substr(0, text.size() - (text.ends_with('s') ? 1 : 0)));
+    return seconds && std::isfinite(*seconds) ? seconds : std::nullopt;
+  }
+  const auto [first, second] = split(text.substr(0, colon), ":");
+  const auto hours = second ? number<unsigned>(first) : 0;
+  const auto minutes = number<unsigned>(second.value_or(first));
+  const auto seconds = number<double>(text.substr(colon + 1));
+  if (!hours || !minutes || (second && *minutes >= 60) || !(seconds >= 0.0 && seconds < 60.0)) return std::nullopt;
+  return 3600.0 * *hours + 60.0 * *minutes + *seconds;
+}
+
+// In the order of each enum.
+constexpr std::array<std::string_view, 3> kControlTypes = {"as_given", "canny", "depth"};
+constexpr std::array<std::string_view, 3> kTracks = {"both", "picture", "sound"};
+constexpr std::array<std::string_view, 2> kSides = {"end", "start"};
+
+template <class Enum>
+Enum one_of(const auto& names, const char* field, std::string_view text) {
+  std::string name = lower_case(text);
+  std::ranges::replace(name, '-', '_');
+  const auto found = std::ranges::find(names, name);
+  if (found != names.end()) return static_cast<Enum>(found - names.begin());
+  throw refusal(field, fmt::format("'{}' is not understood.", printable(text)),
+                fmt::format("Use {} or {}.", fmt::join(names.begin(), names.end() - 1, ", "), names.back()));
 }
 
 }  // namespace
@@ -92,15 +130,56 @@ std::int64_t parse_memory_limit(std::string_view text) {
   throw not_understood("memory_limit", text, "12GiB or 800MiB");
 }
 
+double parse_time(std::string_view text, const char* field) {
+  if (const auto seconds = seconds_in(text)) return *seconds;
+  throw not_understood(field, text, "2.5 or 1:02.5");
+}
+
+void set_seconds(VideoRequest& request, std::string_view text) {
+  request.predict_seconds = text == "auto";
+  request.seconds = seconds_in(text);
+  if (request.predict_seconds || request.seconds) return;
+  throw refusal("seconds", fmt::format("'{}' is not understood.", text), "Use a number, or auto.");
+}
+
+Control::Type parse_control_type(std::string_view text) {
+  return one_of<Control::Type>(kControlTypes, "control_type", text);
+}
+Retake::Tracks parse_tracks(std::string_view text) { return one_of<Retake::Tracks>(kTracks, "tracks", text); }
+Extension::Side parse_side(std::string_view text) { return one_of<Extension::Side>(kSides, "at", text); }
+
+std::string_view to_string(Control::Type type) { return kControlTypes.at(static_cast<std::size_t>(type)); }
+std::string_view to_string(Retake::Tracks tracks) { return kTracks.at(static_cast<std::size_t>(tracks)); }
+std::string_view to_string(Extension::Side side) { return kSides.at(static_cast<std::size_t>(side)); }
+
+Lora parse_lora(std::string_view text, const char* field) {
+  const std::size_t colon = text.rfind(':');
+  const auto strength = colon == std::string_view::npos ? std::nullopt : number<double>(text.substr(colon + 1));
+  const std::string_view file = strength ? text.substr(0, colon) : text;  // Or else the colon is the file's own.
+  if (file.empty()) throw not_understood(field, text, "style.safetensors:0.8");
+  return {file, strength.value_or(1)};
+}
+
+int parse_frame(std::string_view text) {
+  if (const auto frame = frame_in(text)) return *frame;
+  throw refusal("image.frame", fmt::format("'{}' is not a frame.", text), "Use a whole number, first or last.");
+}
+
 ConditioningImage parse_image(std::string_view text) {
   const std::size_t at = text.rfind('@');
   if (at == std::string_view::npos) return {text};
   const auto [frame, strength_text] = split(text.substr(at + 1), ":");
-  const auto index = frame == "first" ? 0 : frame == "last" ? -1 : number<int>(frame);
+  const auto index = frame_in(frame);
   if (!index) return {text};  // The @ is the file's own, as in icon@2x.png.
   const auto strength = number<double>(strength_text.value_or("1"));
   if (!strength) throw not_understood("image", text, "photo.jpg@0:0.8");
   return {text.substr(0, at), *index, *strength};
+}
+
+Quantization parse_text_quantization(std::string_view name) {
+  if (name == "8" || name == "4" || name == "none") return parse_quantization(name);
+  throw refusal("quantize_text", fmt::format("The text encoder cannot be quantised to '{}'.", name),
+                "Use 8, 4 or none.");
 }
 
 }  // namespace kinevox

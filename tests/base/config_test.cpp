@@ -49,6 +49,11 @@ TEST(Config, AnErrorNamesFileKeyAndValue) {
   EXPECT_THAT(error([] { kConfig["zero"]["x"]; }), HasSubstr("where an object belongs"));
 }
 
+TEST(Config, AnErrorDoesNotFollowAValueToAnyDepth) {
+  const Config deep = Config::parse(R"({"a": )" + std::string(400'000, '[') + std::string(400'000, ']') + "}", "f");
+  EXPECT_THAT(error_from(ErrorCode::bad_model, [&] { deep["a"].size(); }), HasSubstr("a = (a long value)"));
+}
+
 TEST(Config, LoadsAFileAsWindowsSavesItAndRefusesADamagedOne) {
   const ScratchFolder folder;
   EXPECT_EQ(Config::load(folder.write("bom.json", "\xEF\xBB\xBF{\r\n\"a\": 1\r\n}\r\n"))["a"].as<int>(), 1);

@@ -3,9 +3,10 @@
 #include <nlohmann/json.hpp>
 
 #include "request/checks.h"
+#include "request/image_fields.h"
 #include "request/speech_fields.h"
+#include "request/talk_fields.h"
 #include "request/video_fields.h"
-#include "request/video_progress.h"
 
 namespace kinevox {
 namespace {
@@ -30,7 +31,14 @@ auto read(Read reader, Fields fields) {
 }
 
 SpeechRequest speech(const std::string& json) { return read(read_speech_request, Fields(nlohmann::json::parse(json))); }
-VideoRequest video(const std::string& json) { return read(read_video_request, Fields(nlohmann::json::parse(json))); }
+TalkRequest talk(const std::string& json) { return read(read_talk_request, Fields(nlohmann::json::parse(json))); }
+ImageRequest image(const std::string& json) { return read(read_image_request, Fields(nlohmann::json::parse(json))); }
+
+VideoRequest read_clip(Fields& fields, const PathOfUpload& finder) {
+  return read_video_request(fields, finder, fields.word("kind").value_or("video"));
+}
+
+VideoRequest video(const std::string& json) { return read(read_clip, Fields(nlohmann::json::parse(json))); }
 
 // "FIELD: MESSAGE"
 std::string refusal_of(const std::function<void()>& action) {
@@ -73,25 +81,110 @@ TEST(SpeechFields, SurviveTheRoundTrip) {
 }
 
 TEST(VideoFields, SurviveTheRoundTrip) {
-  const VideoRequest full{.prompt = "a fox",
-                          .model = "m",
-                          .images = {{"/uploads/file-a"}, {"/uploads/file-b", -1, 0.8}, {"/uploads/file-a", 8, 0.1}},
-                          .resolution = 720,
-                          .aspect = Fraction{239, 100},
-                          .size = Size{128, 64},
-                          .seconds = 0.1,
-                          .frames = 9,
-                          .fps = {30000, 1001},
-                          .seed = 5,
-                          .embeddings = "/uploads/file-e",
-                          .save_embeddings = "",
-                          .metadata = false,
-                          .device = kHost,
-                          .memory_limit = 12'345'678'901,
-                          .allow_low_memory = true};
+  const VideoRequest full{
+      .prompt = "a fox",
+      .model = "m",
+      .images = {{"/uploads/file-a"}, {"/uploads/file-b", -1, 0.8}, {"/uploads/file-a", 8, 0.1}},
+      .audio = "/uploads/file-s",
+      .control = Control{"/uploads/file-c", Control::Type::depth, 0.5, Lora{"/uploads/file-i", 0.9, "union"}},
+      .loras = {{"/uploads/file-l"}, {"/uploads/file-m", -0.5, "style:2.safetensors"}},
+      .guidance = {20, "", 2.5, 6, 0},
+      .resolution = 720,
+      .aspect = Fraction{239, 100},
+      .size = Size{128, 64},
+      .seconds = 0.1,
+      .frames = 9,
+      .fps = Fraction{30000, 1001},
+      .seed = 5,
+      .embeddings = "/uploads/file-e",
+      .save_embeddings = "",
+      .metadata = false,
+      .device = kHost,
+      .memory_limit = 12'345'678'901,
+      .allow_low_memory = true};
   for (const VideoRequest& request : {full, VideoRequest{}, VideoRequest{.predict_seconds = true}}) {
     EXPECT_EQ(video(to_fields(request, upload_of).dump()), request);
   }
+}
+
+TEST(VideoFields, OfFootageSurviveTheRoundTrip) {
+  for (const VideoRequest& request :
+       {VideoRequest{.retake = Retake{"/uploads/file-a", 0.1 + 0.2, 1e5 / 3, Retake::Tracks::sound}, .resolution = 720},
+        VideoRequest{.extension = Extension{"/uploads/file-a", Extension::Side::start},
+        .guidance = {.steps = 9},
+        .seconds = 2.5},
+        VideoRequest{.bridge = Bridge{"/uploads/file-a", "/uploads/file-b"}, .loras = {{"/uploads/file-l", 0.5}}}}) {
+    EXPECT_EQ(video(to_fields(request, upload_of).dump()), request);
+  }
+}
+
+TEST(TalkFields, SurviveTheRoundTripAndShareTheSeedAndDevice) {
+  const VideoRequest clip{
+      .model = "m", .images = {{"/uploads/file-a"}}, .size = Size{64, 64}, .seed = 3, .device = kHost, .engine = "mlx"};
+  const SpeechRequest said{.text = "Hi.",
+                           .model = "s",
+                           .voice = "v",
+                           .language = "de",
+                           .seed = 3,
+                           .device = kHost,
+                           .engine = "mlx",
+                           .speed = 1.5};
+  const TalkRequest spoken = talk(to_fields(TalkRequest{said, clip}, upload_of).dump());
+  EXPECT_EQ(spoken.speech, said);
+  EXPECT_EQ(spoken.video, clip);
+
+  const TalkRequest approved = talk(to_fields(TalkRequest{.video = {.audio = "/uploads/file-s"}}, upload_of).dump());
+  EXPECT_EQ(approved.speech, std::nullopt);
+  EXPECT_EQ(approved.video.audio, "/uploads/file-s");
+}
+
+TEST(ImageFields, SurviveTheRoundTrip) {
+  const ImageRequest full{"a fox", "m",      "/uploads/file-a", 0.4, Size{64, 32}, Fraction{3, 2},
+                          4,       5,        ImageFormat::webp, 80,  false,        kHost,
+                          "mlx",   1'000'001};
+  for (const ImageRequest& request : {full, ImageRequest{}}) {
+    EXPECT_EQ(image(to_fields(request, upload_of).dump()), request);
+  }
+  EXPECT_EQ(image(R"({"format": "JPG"})").format, ImageFormat::jpeg);
+}
+
+TEST(Fields, TakeTimesAndLorasAsPeopleWriteThem) {
+  const auto start = [](const std::string& value) {
+    return video(R"({"kind": "retake", "clip": "file-a", "end": 1, "start": )" + value + "}").retake->start;
+  };
+  for (const auto& [value, seconds] : {std::pair{"2.5", 2.5},
+                                       {R"("2.5s")", 2.5},
+                                       {R"("1:02.5")", 62.5},
+                                       {R"("90:00")", 5400.0},
+                                       {R"("1:02:03")", 3723.0}}) {
+    EXPECT_EQ(start(value), seconds);
+  }
+  for (const std::string value :
+       {"1:60", "1:60:00", "-1:02", "1:-2", "1:", ":5", "1:2:3:4", "1,5", "nan", "inf", "1:nan", ""}) {
+    EXPECT_THAT(refusal_of([&] { start('"' + value + '"'); }), testing::StartsWith("start: ")) << value;
+  }
+  EXPECT_THAT(video(R"({"lora": ["file-a", "file-b:0.8", {"file": "file-c", "strength": -1}]})").loras,
+              ElementsAre(Lora{"/uploads/file-a"}, Lora{"/uploads/file-b", 0.8}, Lora{"/uploads/file-c", -1}));
+  EXPECT_EQ(video(R"({"control": "file-a", "control_type": "as-given"})").control, Control{"/uploads/file-a"});
+}
+
+TEST(Fields, ThatAKindDoesNotTakeAreRefused) {
+  for (const auto& [json, field] : std::initializer_list<std::pair<const char*, const char*>>{
+           {R"({"clip": "file-a"})", "clip: "},
+           {R"({"control_type": "canny"})", "control_type: "},
+           {R"({"control": "file-a", "control_type": "pose"})", "control_type: "},
+           {R"({"control": "file-a", "control_lora": "absent:0.5"})", "control_lora: "},
+           {R"({"kind": "retake", "clip": "file-a", "start": 1})", "end: "},
+           {R"({"kind": "retake", "clip": "file-a", "start": 1, "end": 2, "seconds": 1})", "seconds: "},
+           {R"({"kind": "extend", "clip": "file-a", "size": "64x64"})", "size: "},
+           {R"({"kind": "extend", "clip": "file-a", "seconds": "auto"})", "seconds: "},
+           {R"({"kind": "bridge", "clip": "file-a"})", "next_clip: "},
+           {R"({"kind": "bridge", "clip": "file-a", "next_clip": "file-b", "at": "end"})", "at: "}}) {
+    EXPECT_THAT(refusal_of([body = json] { video(body); }), testing::StartsWith(field));
+  }
+  EXPECT_THAT(refusal_of([] { talk(R"({"audio": "file-a", "voice": "ryan"})"); }), testing::StartsWith("voice: "));
+  EXPECT_THAT(refusal_of([] { talk(R"({"text": "Hi.", "frames": 9})"); }), testing::StartsWith("frames: "));
+  EXPECT_THAT(refusal_of([] { image(R"({"lora": "file-a"})"); }), testing::StartsWith("lora: "));
 }
 
 TEST(Fields, TakeTheCommandLinesWords) {
@@ -137,23 +230,14 @@ TEST(Fields, ReadAFormsText) {
                                        {"metadata", "False"},
                                        {"image[]", "file-a"},
                                        {"image[]", "file-b@8"}});
-  EXPECT_EQ(read(read_video_request, form), (VideoRequest{.prompt = "12",
-                                                          .images = {{"/uploads/file-a"}, {"/uploads/file-b", 8}},
-                                                          .frames = 9,
-                                                          .seed = 7,
-                                                          .metadata = false}));
+  EXPECT_EQ(read(read_clip, form), (VideoRequest{.prompt = "12",
+                                                 .images = {{"/uploads/file-a"}, {"/uploads/file-b", 8}},
+                                                 .frames = 9,
+                                                 .seed = 7,
+                                                 .metadata = false}));
   EXPECT_THAT(refusal_of([] { Fields::of_text({{"speed", "nan"}}).get<double>("speed"); }), HasSubstr("Give a number"));
   EXPECT_THAT(refusal_of([] { Fields::of_text({{"a", "1"}, {"a", "2"}}).get<int>("a"); }), HasSubstr("array"));
   EXPECT_THAT(refusal_of([] { Fields::of_text({{"text", "\xFF"}}); }), HasSubstr("not UTF-8"));
-}
-
-TEST(VideoProgress, RisesFromNothingToAll) {
-  double reached = 0;
-  for (int phase = 0; phase <= static_cast<int>(VideoPhase::decoding_frames); ++phase) {
-    EXPECT_DOUBLE_EQ(overall_fraction({static_cast<VideoPhase>(phase), 0, 3}), reached);
-    reached = overall_fraction({static_cast<VideoPhase>(phase), 3, 3});
-  }
-  EXPECT_DOUBLE_EQ(reached, 1);
 }
 
 }  // namespace

@@ -120,5 +120,10 @@ TEST(Placement, NamesAreReadExactly) {
   EXPECT_THAT(error_from(ErrorCode::invalid_request, [] { parse_quantization("0"); }), HasSubstr("8, 4 or none"));
 }
 
+TEST(Blame, LeavesAFullDiskWhatItIs) {
+  EXPECT_EQ(blame("image", Error({.code = ErrorCode::not_found})).code(), ErrorCode::invalid_request);
+  EXPECT_EQ(blame("image", Error({.code = ErrorCode::disk_full})).code(), ErrorCode::disk_full);
+}
+
 }  // namespace
 }  // namespace kinevox

@@ -5,7 +5,9 @@
 #include <cmath>
 #include <sstream>
 
+#include "request/video_checks.h"
 #include "request/video_plan.h"
+#include "request/video_progress.h"
 #include "request/video_words.h"
 #include "support/scratch.h"
 
@@ -48,7 +50,7 @@ TEST(VideoFormat, FollowsTheResolutionTheAspectAndThePhoto) {
 TEST(VideoFormat, PutsSecondsOnTheGridOfFrames) {
   EXPECT_EQ(resolve_format({.seconds = 10}, {}).frames, 241);
   EXPECT_EQ(resolve_format({.seconds = 0.1}, {}).frames, 9);
-  EXPECT_EQ(resolve_format({.seconds = 5, .fps = {30000, 1001}}, {}).frames, 153);
+  EXPECT_EQ(resolve_format({.seconds = 5, .fps = Fraction{30000, 1001}}, {}).frames, 153);
   const VideoRequest predicted{.predict_seconds = true};
   EXPECT_EQ(resolve_format(predicted, {}, 5.3).frames, 121);
   EXPECT_EQ(resolve_format(predicted, {}, 0.2).frames, 25);
@@ -67,6 +69,80 @@ TEST(VideoRequest, IsRefusedWithTheNearestValidValues) {
   EXPECT_THAT(refusal_of({.images = {{"a.png", 121}}}), HasSubstr("from 0 to 120"));
   EXPECT_THAT(refusal_of({.images = {{"a.png", 120}, {"b.png", -1}}}), HasSubstr("Two images"));
   EXPECT_THAT(refusal_of({.images = {{"a.png", 0, 1.5}}}), HasSubstr("strength"));
+}
+
+std::string field_refused(VideoRequest request, const VideoModel& model = {.guided = true}) {
+  request.prompt = "a fox";
+  try {
+    validate(request);
+    check_model(request, model);
+  } catch (const Error& error) {
+    return error.details().field;
+  }
+  return "";
+}
+
+TEST(VideoRequest, HasEveryOptionHonouredOrRefused) {
+  const Retake span{"a.mp4", 1, 2}, of_sound{"a.mp4", 1, 2, Retake::Tracks::sound};
+  const std::vector<std::pair<VideoRequest, std::string>> cases = {
+      {{.retake = span, .loras = {{"a", -1}}, .guidance = {.steps = 8}, .resolution = 720}, ""},
+      {{.images = {{"a.png"}}, .audio = "a.wav", .control = Control{}, .seconds = 3}, ""},
+      {{.retake = span, .extension = Extension{}}, "clip"},
+      {{.retake = span, .seconds = 2}, "seconds"},
+      {{.retake = Retake{"a.mp4", -1, 2}}, "start"},
+      {{.retake = Retake{"a.mp4", 2, 2}}, "end"},
+      {{.retake = Retake{"a.mp4", 0, NAN}}, "end"},
+      {{.images = {{"a.png"}}, .extension = Extension{}}, "image"},
+      {{.audio = "a.wav", .bridge = Bridge{}}, "audio"},
+      {{.extension = Extension{}, .size = Size{64, 64}}, "size"},
+      {{.extension = Extension{}, .fps = Fraction{25, 1}}, "fps"},
+      {{.extension = Extension{}, .frames = 9}, "frames"},
+      {{.extension = Extension{}, .seconds = 61}, "seconds"},
+      {{.audio = "a.wav", .predict_seconds = true}, "seconds"},
+      {{.control = Control{.strength = 2}}, "control_strength"},
+      {{.control = Control{.lora = Lora{"a", NAN}}}, "control_lora"},
+      {{.loras = std::vector<Lora>(kMostLoras + 1)}, "lora"},
+      {{.guidance = {.steps = 1}}, "steps"},
+      {{.audio = "a.wav", .guidance = {.audio_cfg_scale = 2}}, "audio_cfg_scale"},
+      {{.retake = of_sound, .guidance = {.cfg_scale = 2}}, "cfg_scale"},
+      {{.audio = "a.wav", .guidance = {.negative_prompt = "blur", .cfg_scale = 1}}, "negative_prompt"},
+      {{.embeddings = "a"}, "embeddings"},
+      {{.guidance = {.cfg_scale = 1, .audio_cfg_scale = 1}, .embeddings = "a"}, ""}};
+  for (const auto& [request, field] : cases) EXPECT_EQ(field_refused(request), field);
+  EXPECT_EQ(field_refused({.guidance = {.stg_scale = 0}}, {}), "stg_scale");
+  EXPECT_THAT(error_from(ErrorCode::invalid_request,
+                         [] { check_model({.guidance = {.steps = 8}}, {.version = LtxVersion::v2_5}); }),
+              HasSubstr("ltx-2.5-dev"));
+}
+
+TEST(VideoMeter, RisesFromNothingToAllOverEveryPart) {
+  for (const bool one_stage : {false, true}) {
+    VideoMeter meter({.parts = {241, 65}, .passes = 120, .one_stage = one_stage, .written_frames = 900});
+    double reached = 0;
+    for (const int part : {0, 1}) {
+      meter.begin_part(part);
+      for (int phase = 0; phase <= static_cast<int>(VideoPhase::writing); ++phase) {
+        EXPECT_DOUBLE_EQ(meter.measure(static_cast<VideoPhase>(phase), 0, 3).fraction, reached);
+        reached = meter.measure(static_cast<VideoPhase>(phase), 3, 3).fraction;
+      }
+      EXPECT_NEAR(reached, part == 0 ? 241.0 / 306 : 1, part == 0 ? 0.03 : 1e-12);
+    }
+    EXPECT_EQ(meter.measure(VideoPhase::loading, 0.5, 1), (VideoProgress{VideoPhase::loading, 50, 100, 1, 2, reached}));
+  }
+}
+
+TEST(VideoForecast, CountsWhatFollowsTheStage) {
+  // The seconds that are left after a first step of one second.
+  const auto left = [](const VideoWork& work, VideoPhase stage, int steps) {
+    VideoMeter meter(work);
+    VideoForecast forecast;
+    EXPECT_FALSE(forecast.seconds_left(meter.measure(stage, 0, steps), 10));
+    return forecast.seconds_left(meter.measure(stage, 1, steps), 11).value();
+  };
+  EXPECT_NEAR(left({.parts = {121}}, VideoPhase::first_stage, 8), 28, 1);
+  EXPECT_NEAR(left({.parts = {121}, .passes = 120}, VideoPhase::first_stage, 30), 34, 1);
+  EXPECT_NEAR(left({.parts = {121}, .one_stage = true}, VideoPhase::denoising, 8), 8.4, 0.1);
+  EXPECT_NEAR(left({.parts = {121, 121}}, VideoPhase::first_stage, 8), 58, 1);
 }
 
 TEST(VideoWords, AreReadAsPeopleWriteThem) {
@@ -106,6 +182,20 @@ TEST(VideoPlan, KeepsAsManyBlocksResidentAsFit) {
   EXPECT_FALSE(plan_on_gpu(k540p, 12, 4).pinned);
 }
 
+TEST(VideoPlan, MakesRoomForLorasGuidanceAndFootage) {
+  const auto resident = [](const VideoCosts& costs) {
+    const VideoPlan plan = plan_video({1920, 1088, 121, {24, 1}}, 0, costs, {kGpu, 24 * kGiB, 64 * kGiB});
+    EXPECT_LT(plan.peak_bytes, 24 * kGiB);
+    return plan.resident_blocks;
+  };
+  EXPECT_LT(resident({.lora_bytes = kGiB}), resident({}));
+  EXPECT_EQ(resident({.lora_bytes = 8 * kGiB}), resident({.lora_bytes = 80 * kGiB}));
+  EXPECT_LT(resident({.guided = true, .footage = true}), resident({.footage = true}));
+  const VideoMemory small{kGpu, 4 * kGiB, 64 * kGiB};
+  EXPECT_TRUE(video_fits({1920, 1088, 9, {24, 1}}, 0, {}, small));
+  EXPECT_FALSE(video_fits({1920, 1088, 9, {24, 1}}, 0, {.footage = true}, small));
+}
+
 TEST(VideoPlan, KeepsTheTransformerOnlyIfEveryTurnFitsBesideIt) {
   const auto warm_plan = [](const VideoFormat& format, std::int64_t free) {
     return plan_video(format, 0, {}, {.device = kGpu, .free_bytes = free * kGiB, .keep_warm = true});
@@ -117,6 +207,44 @@ TEST(VideoPlan, KeepsTheTransformerOnlyIfEveryTurnFitsBesideIt) {
   const VideoPlan tight = warm_plan(full_hd, 42);
   EXPECT_EQ(tight.resident_blocks, tight.blocks);
   EXPECT_EQ(tight.kept_bytes, 0);
+}
+
+TEST(VideoPlan, KeepsTheTextEncoderOnlyIfItFitsBesideAllElse) {
+  const auto warm_plan = [](VideoQuantization quantization, std::int64_t free) {
+    return plan_video({896, 512, 121, {24, 1}}, 0, published_costs(quantization),
+                      {.device = kGpu, .free_bytes = free * kGiB, .keep_warm = true, .keep_all = true});
+  };
+  const VideoPlan roomy = warm_plan(VideoQuantization::none, 78);
+  EXPECT_GT(roomy.kept_text_bytes, 24 * kGiB);
+  EXPECT_GT(roomy.peak_bytes, roomy.kept_bytes + roomy.kept_text_bytes);
+  EXPECT_LE(roomy.peak_bytes, roomy.available_bytes);
+  const VideoPlan tight = warm_plan(VideoQuantization::none, 56);
+  EXPECT_EQ(std::pair(tight.kept_bytes, tight.kept_text_bytes), std::pair(roomy.kept_bytes, std::int64_t{0}));
+  EXPECT_GT(warm_plan(VideoQuantization::fp8, 56).kept_text_bytes, 0);
+}
+
+TEST(VideoPlan, KeepsAQuantisedTextEncoderWhereAWholeOneDoesNotFit) {
+  const auto kept = [](VideoQuantization text) {
+    VideoCosts costs = published_costs(VideoQuantization::four_bits);
+    costs.text_quantization = text;
+    const VideoPlan plan = plan_video({896, 512, 121, {24, 1}}, 0, costs,
+                                      {.device = kGpu, .free_bytes = 31 * kGiB, .keep_warm = true, .keep_all = true});
+    EXPECT_EQ(plan.text_quantization, text);
+    return plan.kept_text_bytes;
+  };
+  EXPECT_EQ(kept(VideoQuantization::none), 0);
+  EXPECT_THAT(kept(VideoQuantization::four_bits), testing::AllOf(testing::Gt(9 * kGiB), testing::Lt(11 * kGiB)));
+}
+
+TEST(VideoPlan, LoadsAheadOnlyWhereThatCostsNoResidentBlock) {
+  const auto plan = [](bool encodes, Device device, std::int64_t free) {
+    return plan_video({896, 512, 121, {24, 1}}, 0, {.encodes_prompt = encodes},
+                      {.device = device, .free_bytes = free * kGiB, .free_host_bytes = 64 * kGiB});
+  };
+  EXPECT_TRUE(plan(true, kGpu, 79).loads_ahead);
+  EXPECT_GT(plan(true, kGpu, 79).peak_bytes, plan(false, kGpu, 79).peak_bytes);
+  EXPECT_FALSE(plan(false, kGpu, 79).loads_ahead || plan(true, kHost, 79).loads_ahead);
+  EXPECT_EQ(plan(true, kGpu, 12), plan(false, kGpu, 12));
 }
 
 TEST(VideoPlan, TilesOnlyWhenWholeFramesDoNotFit) {

@@ -27,6 +27,17 @@ const std::vector<Device>& available_devices() {
   return devices;
 }
 
+namespace {
+
+// libtorch looks for CUDA once, perhaps in a test that uses only the CPU, so the devices are opened before any test.
+class OpenDevices : public testing::Environment {
+  void SetUp() override { available_devices(); }
+};
+
+const testing::Environment* const kOpenDevices = testing::AddGlobalTestEnvironment(new OpenDevices);
+
+}  // namespace
+
 std::filesystem::path test_model(const std::string& name) {
   return std::filesystem::path(environment_variable("KINEVOX_TEST_MODELS").value_or("build/tests/models")) / name;
 }

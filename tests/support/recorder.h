@@ -11,10 +11,11 @@
 namespace kinevox {
 
 // Notes what is read. Shapes are checked against the real header, but a matrix comes with only its first row, which
-// spares laying out gigabytes of zeros.
+// spares laying out gigabytes of zeros. It comes `whole` for a model that runs as it is built.
 class Recorder : public WeightSource {
  public:
-  explicit Recorder(const std::filesystem::path& file) : source_(open_safetensors(file)) {
+  explicit Recorder(const std::filesystem::path& file, bool whole = false)
+      : source_(open_safetensors(file)), whole_(whole) {
     for (const std::string& name : source_->names()) unread_.insert(name);
   }
 
@@ -25,13 +26,14 @@ class Recorder : public WeightSource {
   Tensor read(const std::string& name) const override {
     unread_.erase(name);
     const Tensor tensor = source_->read(name);
-    return tensor.shape().size() == 2 ? slice(tensor, 0, 0, 1) : tensor;
+    return !whole_ && tensor.shape().size() == 2 ? slice(tensor, 0, 0, 1) : tensor;
   }
 
   const std::set<std::string>& unread() const { return unread_; }
 
  private:
   std::shared_ptr<const WeightSource> source_;
+  bool whole_;
   mutable std::set<std::string> unread_;
 };
 
