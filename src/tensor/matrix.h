@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <utility>
 
 #include "tensor/tensor.h"
@@ -18,8 +19,9 @@ struct Quantized {
   int bits = 0;   // 4 or 8.
 };
 
-// Rounds host `weight` [out, in] to the nearest codes. `in` is a multiple of the group size.
-Quantized quantize(const Tensor& weight, int bits);
+// Rounds host `weight` [out, in] to the nearest codes. `in` is a multiple of the group size. Given the
+// `importance` [in] of each input, it searches for the scales and biases with the least weighted squared error.
+Quantized quantize(const Tensor& weight, int bits, std::span<const float> importance = {});
 Tensor dequantize(const Quantized& weight);
 
 // What a product does before and after the multiplication, in this order. An engine may do it all in one pass.

@@ -2,7 +2,7 @@ add_subdirectory(mps)
 
 kinevox_test(cpu-kernels SOURCES cpu_kernels_test.cpp LIBRARIES kinevox_cpu_kernels)
 kinevox_test(tensor
-  SOURCES decoding_test.cpp matrix_test.cpp ops_test.cpp transformer_test.cpp volume_test.cpp
+  SOURCES cuda_speech_test.cpp decoding_test.cpp fp8_test.cpp half_test.cpp matrix_test.cpp ops_test.cpp transformer_test.cpp volume_test.cpp
   LIBRARIES kinevox_test_parity)
 
 if(TARGET kinevox_engine_mlx)

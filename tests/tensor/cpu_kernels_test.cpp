@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "tensor/kernels/cpu/product.h"
+#include "tensor/kernels/cpu/quantize.h"
 #include "tensor/kernels/cpu/threads.h"
 
 namespace kinevox::cpu {
@@ -183,6 +184,20 @@ TEST(CpuKernels, ThreadsDoEachShareOnceAndFinishBeforeTheLoopReturns) {
       ++calls[share];
     });
     ASSERT_EQ(calls, std::vector<int>(calls.size(), 1));
+  }
+}
+
+TEST(CpuKernels, SnakeRowsOverManyTurns) {
+  constexpr int kCount = 40, kWidth = 27;
+  Floats x = noise(kCount * kWidth, 13);
+  for (int i = 0; i < kCount * kWidth; ++i) x[i] *= static_cast<float>(i % kCount);
+  const Floats frequency(kWidth, 64), gain(kWidth, 1000);  // So that the angle is exact, and the wave shows.
+  for (const Kernels* kernels : supported_kernels()) {
+    Floats out(x.size(), NAN);
+    kernels->snake_rows(x.data(), kCount, kWidth, frequency.data(), gain.data(), out.data());
+    for (std::size_t i = 0; i < x.size(); ++i) {
+      ASSERT_NEAR(out[i], x[i] + 1000 * std::pow(std::sin(64.0 * x[i]), 2), 1e-3) << kernels->name;
+    }
   }
 }
 

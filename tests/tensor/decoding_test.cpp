@@ -2,6 +2,7 @@
 #include "tensor/decoding.h"
 
 #include <algorithm>
+#include <climits>
 #include <cmath>
 #include <numeric>
 
@@ -103,6 +104,42 @@ TEST(CausalAttention, KeepsSequencesApart) {
   }
 }
 
+TEST(CausalAttention, AReplayedStepFollowsSequencesThatComeAndGo) {
+  for (const Device device : available_devices()) {
+    for (const int time : {1, 3, 20}) {
+      SCOPED_TRACE(testing::Message() << to_string(device) << ", " << time << " positions at a time");
+      const AttentionSpec spec{.frequencies = sigmoid(random_tensor({32}, 1, device)), .window = 25};
+      const auto cache_of = [&](int steps) {
+        const auto poison = [&] { return zeros({2, steps * time, 64}, device) + NAN; };
+        return KvCache{{poison(), poison()}, {poison(), poison()}};
+      };
+      std::vector<KvCache> caches = {cache_of(3), cache_of(2), cache_of(7)};
+      std::vector<Tensor> inputs;
+      for (const int seed : {2, 3, 4}) inputs.push_back(random_tensor({3 * time, 8 * 64}, seed, device));
+
+      Sequences sequences(3, time);
+      Replay step(device, [&](const std::vector<Tensor>& in) {
+        return std::vector{causal_attention(in[0], sequences, /*layer=*/1, spec)};
+      });
+      std::vector<int> starts(3);
+      for (const std::vector<int>& present : {std::vector{0}, {1, 0}, {0, 2, 1}, {2}}) {
+        std::vector<Sequences::Member> members;
+        std::vector<Tensor> rows, expected;
+        for (const int i : present) {
+          const int start = std::exchange(starts[i], starts[i] + time);
+          members.push_back({&caches[i], start});
+          rows.push_back(slice(inputs[i], 0, start, starts[i]));
+          expected.push_back(slice(attention_by_loops(inputs[i], 4, 2, 64, spec), 0, start, starts[i]));
+        }
+        sequences.assign(members);
+        rows.resize(3, slice(inputs[0], 0, 0, time));
+        expected.resize(3, zeros({time, 4 * 64}, kHost));
+        EXPECT_TRUE(is_close(step({concat(rows, 0)}).front(), concat(expected, 0), 1e-5));
+      }
+    }
+  }
+}
+
 TEST(CausalAttention, RefusesToWritePastTheCache) {
   KeysAndValues past{zeros({1, 4, 8}, kHost), zeros({1, 4, 8}, kHost)};
   EXPECT_ANY_THROW(
@@ -130,7 +167,9 @@ Vector distribution(const std::vector<float>& logits, const Sampling& sampling) 
 
 int draw(const std::vector<float>& logits, const Sampling& sampling, float uniform, Device device) {
   const Tensor row = from_floats(logits, {1, std::ssize(logits)}, device);
-  return to_ints(sample(row, sampling, from_floats({&uniform, 1}, {1}, device))).at(0);
+  return to_ints(
+             sample(row, to_device(sampling_table({&sampling, 1}), device), from_floats({&uniform, 1}, {1}, device)))
+      .at(0);
 }
 
 TEST(Sample, PicksTheTokenWhoseIntervalHoldsTheDraw) {
@@ -154,6 +193,21 @@ TEST(Sample, PicksTheTokenWhoseIntervalHoldsTheDraw) {
         }
       }
     }
+  }
+}
+
+TEST(Sample, EachRowHasItsOwnOptionsAndDraw) {
+  const std::vector<Sampling> options = {{0.9F, 50, 1},   {0},           {1.3F, 0, 0.6F},
+                                         {1, INT_MAX, 1}, {0.7F, 20, 0}, {2, 3, 1}};
+  const std::vector<float> draws = Random(1).uniform(options.size());
+  for (const Device device : available_devices()) {
+    const Tensor logits = random_tensor({std::ssize(options), 301}, 2, device);
+    std::vector<int> expected(options.size());
+    for (int i = 0; i < std::ssize(options); ++i) {
+      expected[i] = draw(to_floats(slice(logits, 0, i, i + 1)), options[i], draws[i], device);
+    }
+    const Tensor uniform = from_floats(draws, {std::ssize(draws)}, device);
+    EXPECT_EQ(to_ints(sample(logits, to_device(sampling_table(options), device), uniform)), expected);
   }
 }
 
@@ -185,6 +239,19 @@ TEST(Replay, FollowsNewInputsAndItsOwnOutputs) {
       actual = replay({actual, position(id, kHost)})[0];
       expected = expected * 0.5F + cast(slice(table, 0, id, id + 1), DType::f32);
       EXPECT_TRUE(is_close(actual, expected, 1e-6));
+    }
+  }
+}
+
+TEST(Replay, TakesEachInputFromTheHostOrTheDevice) {
+  for (const Device device : available_devices()) {
+    Replay replay(device, [](const std::vector<Tensor>& in) { return std::vector{in[0] * in[1] + in[2]}; });
+    for (int call = 0; call < 5; ++call) {
+      const Tensor a = random_tensor({3, 70}, call), b = random_tensor({70}, 10 + call);
+      const Tensor c = transpose(random_tensor({70, 3}, 20 + call), 0, 1);
+      const Tensor actual =
+          replay({to_device(a, call == 2 ? device : kHost), to_device(b, call == 3 ? kHost : device), c})[0];
+      EXPECT_TRUE(is_close(actual, a * b + c, 1e-6)) << "call " << call;
     }
   }
 }

@@ -33,6 +33,15 @@ TEST(Snake, AddsASquaredSine) {
   }
 }
 
+TEST(Snake, MatchesItsPlainTwinOverManySteps) {
+  for (const Device device : available_devices()) {
+    const Tensor x = random_tensor({131, 24}, 1, device) * 4;
+    const Tensor frequency = random_tensor({24}, 2, device), gain = random_tensor({24}, 3, device);
+    const Tensor wave = sin(x * frequency);
+    EXPECT_TRUE(is_close(snake(x, frequency, gain), x + wave * wave * gain, 1e-6));
+  }
+}
+
 TEST(DepthwiseConv1d, FiltersEachChannelAlone) {
   for (const Device device : available_devices()) {
     const Tensor x = from_floats(Floats{1, 10, 2, 20, 3, 30, 4, 40}, {4, 2}, device);

@@ -1,10 +1,11 @@
 find_package(MLX REQUIRED CONFIG)
+set(MLX_VERSION ${MLX_VERSION} CACHE INTERNAL "For kinevox --version")
 # The macOS wheel names frameworks by their paths in its builder's Xcode. Only the library itself calls them.
 set_property(TARGET mlx PROPERTY INTERFACE_LINK_LIBRARIES "")
 
 kinevox_library(mlx_glue
-  SOURCES bridge.cpp conveyor.cpp decoding.cpp engine.cpp matrix.cpp memory.cpp ops.cpp queue.cpp replay.cpp tensor.cpp
-          transformer.cpp volume.cpp
+  SOURCES bridge.cpp conveyor.cpp decoding.cpp engine.cpp fp8.cpp matrix.cpp memory.cpp ops.cpp queue.cpp replay.cpp
+          gguf.cpp tensor.cpp transformer.cpp upload.cpp volume.cpp half.cpp
   PUBLIC kinevox_tensor
   PRIVATE kinevox_cpu_kernels mlx)
 target_compile_options(kinevox_mlx_glue PRIVATE -O1)  # Glue: the time goes to MLX.

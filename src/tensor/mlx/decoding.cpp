@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "tensor/mlx/bridge.h"
+#include "tensor/ops.h"
 
 namespace kinevox {
 namespace {
@@ -48,22 +49,68 @@ mx::array attend(const mx::array& queries, int start, const KeysAndValues& past,
   return mx::reshape(mx::swapaxes(out, 1, 2), {time, -1});
 }
 
-mx::array draw(const mx::array& logits, const Sampling& sampling, const mx::array& uniform) {
-  if (sampling.temperature == 0) return mx::argmax(logits, 0, /*keepdims=*/true);
-  const int count = logits.shape(0);
-  mx::array weights = mx::exp((logits - mx::max(logits)) / sampling.temperature);
-  if (sampling.top_k > 0 && sampling.top_k < count) {
-    weights = weights * (logits >= mx::min(mx::topk(logits, sampling.top_k)));
+// Where a sequence's heads lie, and its first new position.
+struct Place {
+  KeysAndValues* past;
+  int head;
+  int start;
+};
+
+// The first rows of `qkv`, `time` for each place.
+Tensor attend_in(const std::vector<Place>& places, const Tensor& qkv, int time, const AttentionSpec& spec) {
+  const KeysAndValues& first = *places.at(0).past;
+  const int kv_heads = static_cast<int>(first.keys.size(0)) / first.sequences;
+  const int dim = static_cast<int>(first.keys.size(2));
+  const int heads = static_cast<int>(qkv.size(1)) / dim - 2 * kv_heads;
+  require(time > 0 && heads > 0 && heads % kv_heads == 0, "cannot attend from {} heads to {}", heads, kv_heads);
+  for (const auto& [past, head, start] : places) {
+    require(start >= 0 && start + time <= past->keys.size(1) && head < past->keys.size(0),
+            "a cache of {} cannot hold position {}", shape_text(past->keys), start + time - 1);
   }
-  if (sampling.top_p < 1) {
-    const mx::array sorted = -mx::sort(-weights);
-    const mx::array last_kept = mx::sum(mx::cumsum(sorted, 0) < mx::sum(weights) * sampling.top_p);
-    weights = weights * (weights >= mx::take(sorted, mx::minimum(last_kept, mx::array(count - 1))));
+
+  // Every write comes before any read, since a part that is being read would keep the cache from changing in place.
+  const mx::array periods = mx::reciprocal(unwrap(spec.frequencies));  // What MLX calls frequencies.
+  std::vector<mx::array> queries;
+  for (const auto& [past, head, start] : places) {
+    const int row = static_cast<int>(queries.size()) * time;
+    const mx::array all = mx::reshape(part(unwrap(qkv), 0, row, row + time), {time, -1, dim});
+    const mx::array keys = rotated(part(all, 1, heads, heads + kv_heads), spec.k_norm, start, spec, periods);
+    write(past->keys, mx::squeeze(keys, 0), head, start);
+    write(past->values, mx::swapaxes(part(all, 1, heads + kv_heads, all.shape(1)), 0, 1), head, start);
+    queries.push_back(rotated(part(all, 1, 0, heads), spec.q_norm, start, spec, periods));
   }
+  std::vector<mx::array> attended;
+  attended.reserve(places.size());
+  for (const auto& [past, head, start] : places) {
+    attended.push_back(attend(queries[attended.size()], start, *past, head, kv_heads, spec.window));
+  }
+  return wrap(mx::concatenate(std::move(attended), 0), qkv.device());
+}
+
+// One id for each row, as [rows, 1].
+mx::array draw(const mx::array& logits, const mx::array& options, const mx::array& uniform) {
+  const int count = logits.shape(1);
+  const mx::array all(count);
+  const mx::array temperature = part(options, 1, 0, 1);
+  const mx::array top_k = part(options, 1, 1, 2);
+  const mx::array top_p = part(options, 1, 2, 3);
+  const mx::array sorted = -mx::sort(-logits, 1);
+  const auto last_of = [&](const mx::array& kept) {
+    return mx::take_along_axis(sorted, mx::astype(mx::minimum(kept, all), mx::int32) - 1, 1);
+  };
+  const auto weigh = [&](const mx::array& x, const mx::array& least) {
+    return mx::exp((x - part(sorted, 1, 0, 1)) / temperature) * (x >= least);
+  };
+  const mx::array least = last_of(mx::where(top_k > 0.0F, top_k, all));
+  const mx::array shares = mx::cumsum(weigh(sorted, least), 1);
+  const mx::array nucleus = mx::sum(shares < part(shares, 1, count - 1, count) * top_p, 1, /*keepdims=*/true) + 1;
+  const mx::array weights = weigh(logits, mx::maximum(least, last_of(mx::where(top_p < 1.0F, nucleus, all))));
+
   // The last kept token that starts at or before the draw. Rounding cannot make this one that was cut.
-  const mx::array running = mx::cumsum(weights, 0);
-  const mx::array started = running - weights <= part(running, 0, count - 1, count) * uniform;
-  return mx::max(mx::arange(count) * (started && weights > 0.0F), 0, /*keepdims=*/true);
+  const mx::array running = mx::cumsum(weights, 1);
+  const mx::array started = running - weights <= part(running, 1, count - 1, count) * uniform;
+  const mx::array drawn = mx::max(mx::arange(count) * (started && weights > 0.0F), 1, /*keepdims=*/true);
+  return mx::where(temperature == 0.0F, mx::astype(mx::argmax(logits, 1, /*keepdims=*/true), mx::int32), drawn);
 }
 
 }  // namespace
@@ -74,40 +121,28 @@ void restore(KeysAndValues& past, const KeysAndValues& known) {
 }
 
 Tensor causal_attention(const Tensor& qkv, const Tensor& start, KeysAndValues& past, const AttentionSpec& spec) {
-  const std::vector<int> starts = to_ints(start);
-  const int sequences = static_cast<int>(starts.size());
-  const int time = static_cast<int>(qkv.size(0)) / sequences;
   const int kv_heads = static_cast<int>(past.keys.size(0)) / past.sequences;
-  const int dim = static_cast<int>(past.keys.size(2));
-  const int heads = static_cast<int>(qkv.size(1)) / dim - 2 * kv_heads;
-  require(time > 0 && heads > 0 && heads % kv_heads == 0 && sequences <= past.sequences,
-          "cannot attend from {} heads to {}", heads, kv_heads);
-  for (const int first : starts) {
-    require(first >= 0 && first + time <= past.keys.size(1), "a cache of {} cannot hold position {}", past.keys.size(1),
-            first + time - 1);
-  }
-
-  // Every write comes before any read, since a part that is being read would keep the cache from changing in place.
-  const mx::array periods = mx::reciprocal(unwrap(spec.frequencies));  // What MLX calls frequencies.
-  std::vector<mx::array> queries;
-  for (int i = 0; i < sequences; ++i) {
-    const mx::array all = mx::reshape(part(unwrap(qkv), 0, i * time, (i + 1) * time), {time, -1, dim});
-    const mx::array keys = rotated(part(all, 1, heads, heads + kv_heads), spec.k_norm, starts[i], spec, periods);
-    write(past.keys, mx::squeeze(keys, 0), i * kv_heads, starts[i]);
-    write(past.values, mx::swapaxes(part(all, 1, heads + kv_heads, all.shape(1)), 0, 1), i * kv_heads, starts[i]);
-    queries.push_back(rotated(part(all, 1, 0, heads), spec.q_norm, starts[i], spec, periods));
-  }
-  std::vector<mx::array> attended;
-  attended.reserve(sequences);
-  for (int i = 0; i < sequences; ++i) {
-    attended.push_back(attend(queries[i], starts[i], past, i * kv_heads, kv_heads, spec.window));
-  }
-  return wrap(mx::concatenate(std::move(attended), 0), qkv.device());
+  std::vector<Place> places;
+  for (const int first : to_ints(start)) places.push_back({&past, static_cast<int>(places.size()) * kv_heads, first});
+  return attend_in(places, qkv, static_cast<int>(qkv.size(0) / start.size(0)), spec);
 }
 
-Tensor sample(const Tensor& logits, const Sampling& sampling, const Tensor& uniform) {
-  const mx::array id = draw(mx::flatten(unwrap(logits)), sampling, mx::reshape(unwrap(uniform), {1}));
-  return wrap(mx::astype(id, mx::int32), logits.device());
+// Nothing is recorded, so there is no table.
+void Sequences::assign(std::vector<Member> members) {
+  require(!members.empty() && std::ssize(members) <= count_, "{} sequences for {} places", members.size(), count_);
+  members_ = std::move(members);
+}
+
+Tensor causal_attention(const Tensor& qkv, const Sequences& sequences, int layer, const AttentionSpec& spec) {
+  std::vector<Place> places;
+  for (const auto& [cache, start] : sequences.members()) places.push_back({&cache->at(layer), 0, start});
+  const Tensor attended = attend_in(places, qkv, sequences.time(), spec);
+  return pad(attended, 0, 0, qkv.size(0) - attended.size(0));
+}
+
+Tensor sample(const Tensor& logits, const Tensor& options, const Tensor& uniform) {
+  const mx::array ids = draw(unwrap(logits), unwrap(options), mx::expand_dims(unwrap(uniform), 1));
+  return wrap(mx::astype(mx::flatten(ids), mx::int32), logits.device());
 }
 
 }  // namespace kinevox

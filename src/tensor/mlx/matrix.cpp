@@ -1,6 +1,6 @@
 #include "tensor/matrix.h"
 
-#include "tensor/kernels/cpu/panels.h"
+#include "tensor/kernels/cpu/quantize.h"
 #include "tensor/mlx/bridge.h"
 #include "tensor/mlx/formula.h"
 #include "tensor/ops.h"
@@ -54,7 +54,7 @@ double flops_of(const Matrix::Impl& w, int rows) { return 2.0 * rows * w.out * w
 }  // namespace
 
 // Not MLX's own rounding, so that both engines hold the same weights.
-Quantized quantize(const Tensor& weight, int bits) {
+Quantized quantize(const Tensor& weight, int bits, std::span<const float> importance) {
   require(weight.shape().size() == 2 && weight.size(1) % Quantized::kGroupSize == 0 && (bits == 4 || bits == 8),
           "cannot quantise {} to {} bits", shape_text(weight), bits);
   const bool narrow = weight.dtype() == DType::bf16;
@@ -70,7 +70,8 @@ Quantized quantize(const Tensor& weight, int bits) {
                  .biases = biases.data<Bf16>(),
                  .format = bits == 8 ? WeightFormat::q8 : WeightFormat::q4,
                  .out = out,
-                 .in = in});
+                 .in = in},
+                importance);
   return {wrap(codes, kHost), wrap(scales, kHost), wrap(biases, kHost), bits};
 }
 

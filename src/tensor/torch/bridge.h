@@ -42,11 +42,8 @@ inline at::Device to_torch(Device device) {
   return {device == kMetal ? at::kMPS : at::kCUDA, static_cast<at::DeviceIndex>(device.index)};
 }
 
-// `x` on `device`. The copy has ended when this returns. Metal would wire the very pages that it copies from, so those
-// that are only borrowed, as from a read-only mapping, are first read into memory of our own.
-inline at::Tensor placed_on(const at::Tensor& x, at::Device device) {
-  return (device.is_mps() && x.is_cpu() && !x.storage().resizable() ? x.clone() : x).to(device);
-}
+// `x` on `device`. The copy has ended when this returns.
+at::Tensor placed_on(const at::Tensor& x, at::Device device);
 
 // A float32 argument of a kernel, checked against what the kernel will read, and made contiguous and 16-byte aligned.
 // It may be absent.

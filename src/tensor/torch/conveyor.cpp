@@ -84,15 +84,24 @@ bool Conveyor::add(const std::vector<Tensor>& parcel) {
     packed.items.push_back({packed.bytes, unwrap(tensor).scalar_type(), tensor.shape()});
     packed.bytes += (static_cast<std::int64_t>(unwrap(tensor).nbytes()) + kAlignment - 1) / kAlignment * kAlignment;
   }
+  const auto place = [&](void* memory, std::size_t i) {
+    return packed.items[i].inside(at::from_blob(memory, {packed.bytes}, at::kByte));
+  };
   if (available_memory(kHost) >= packed.bytes + kHostReserveBytes) {
     packed.pinned = cuda_module(impl_->gpu.index).pinned(packed.bytes, [&](void* memory) {
-      const at::Tensor bytes = at::from_blob(memory, {packed.bytes}, at::kByte);
-      for (std::size_t i = 0; i < parcel.size(); ++i) packed.items[i].inside(bytes).copy_(unwrap(parcel[i]));
+      // The driver would fault pages in on one thread, so what was rounded on the GPU comes only once they are pinned.
+      for (std::size_t i = 0; i < parcel.size(); ++i) {
+        const at::Tensor& x = unwrap(parcel[i]);
+        x.is_cpu() ? place(memory, i).copy_(x) : place(memory, i).fill_(0);
+      }
     });
   }
   if (!packed.pinned) {
     impl_->most_slots = kSlots - 1;
     return false;
+  }
+  for (std::size_t i = 0; i < parcel.size(); ++i) {
+    if (const at::Tensor& x = unwrap(parcel[i]); !x.is_cpu()) place(packed.pinned.get(), i).copy_(x);
   }
   impl_->parcels.push_back(std::move(packed));
   return true;

@@ -64,10 +64,14 @@ class Module : public CudaModule {
 
   void synchronize() override { c10::cuda::getCurrentCUDAStream().synchronize(); }
 
-  bool has_bf16_attention() override {
-    int major = 0;
-    C10_CUDA_CHECK(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, c10::cuda::current_device()));
-    return major >= 8;
+  bool has_bf16_attention() override { return architecture() >= 80; }
+
+  bool has_fp8_products() override { return architecture() >= 89; }
+
+  // It takes three TF32 products for one. Only on the data centres' chips are those many times as fast as float32's.
+  std::int64_t most_product_rows() override {
+    if (architecture() < 80) return 0;
+    return architecture() % 10 == 0 && architecture() <= 100 ? cuda::kMostProductRows : cuda::kMostDecodedRows;
   }
 
   std::int64_t available_memory() override {
@@ -102,6 +106,11 @@ class Module : public CudaModule {
 
   std::unique_ptr<CopyStream> copy_stream(int slots) override { return make_copy_stream(slots); }
 
+  std::future<void> upload(const std::vector<HostCopy>& copies, int threads) override {
+    synchronize();  // The allocator gives out memory that those kernels may still use.
+    return start_upload(copies, threads);
+  }
+
   std::function<void()> record(const std::function<void()>& work) override {
     synchronize();
     // The default stream cannot be recorded. The first run lets libraries set themselves up on the other one.
@@ -121,13 +130,18 @@ class Module : public CudaModule {
   }
 
   void run(const cuda::LinearArgs& args) override { cuda::linear(args, stream()); }
+  void run(const cuda::ProductArgs& args) override { cuda::product(args, stream()); }
+  void run(const cuda::SnakeArgs& args) override { cuda::snake(args, stream()); }
   void run(const AttentionArgs& args) override { cuda::attend(args, stream()); }
-  void run(const cuda::SampleArgs& args) override { cuda::sample(args, stream()); }
+  void run(const SampleArgs& args) override { cuda::sample(args, stream()); }
   void run(const cuda::RowsArgs& args) override { cuda::take_rows(args, stream()); }
   void run(const cuda::ModulateArgs& args) override { cuda::modulate(args, stream()); }
   void run(const cuda::AddGatedArgs& args) override { cuda::add_gated(args, stream()); }
   void run(const cuda::RotateArgs& args) override { cuda::norm_and_rotate(args, stream()); }
   void run(const cuda::GateHeadsArgs& args) override { cuda::gate_heads(args, stream()); }
+  void run(const cuda::ToFp8Args& args) override { cuda::to_fp8(args, stream()); }
+  void run(const cuda::WidenArgs& args) override { cuda::widen_weights(args, stream()); }
+  void run(const cuda::GgufArgs& args) override { cuda::widen_gguf(args, stream()); }
   void run(const cuda::PixelNormArgs& args) override { cuda::pixel_norm_silu(args, stream()); }
   void run(const cuda::AddBiasArgs& args) override { cuda::add_bias(args, stream()); }
 
@@ -135,6 +149,15 @@ class Module : public CudaModule {
   static constexpr int kOldestArchitecture = 75;  // Turing, the first that CUDA 13 supports.
 
   static constexpr auto kAllPools = static_cast<std::size_t>(c10::CachingAllocator::StatType::AGGREGATE);
+
+  // Of the current GPU.
+  static int architecture() {
+    int major = 0;
+    int minor = 0;
+    C10_CUDA_CHECK(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, c10::cuda::current_device()));
+    C10_CUDA_CHECK(cudaDeviceGetAttribute(&minor, cudaDevAttrComputeCapabilityMinor, c10::cuda::current_device()));
+    return major * 10 + minor;
+  }
 
   struct DriverMemory {
     std::int64_t free, total;

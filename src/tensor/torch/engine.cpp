@@ -32,7 +32,9 @@ GpuSurvey survey() {
   const auto blocked = [](std::string why) { return GpuSurvey{.driver_found = true, .obstacle = std::move(why)}; };
   const std::filesystem::path file = executable_folder().parent_path() / "lib" / "libkinevox-cuda.so";
   if (!std::filesystem::exists(file)) {
-    return blocked("This build has no NVIDIA support. Run ./dev build again, now that the driver is installed.");
+    return blocked(
+        "This build has no NVIDIA support. Install the package kinevox-cuda, or build again with ./dev, now that the "
+        "driver is installed.");
   }
   void* library = ::dlopen(file.c_str(), RTLD_LAZY);
   if (library == nullptr) {

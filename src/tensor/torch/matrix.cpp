@@ -7,10 +7,12 @@
 #include <optional>
 
 #include "tensor/kernels/cpu/product.h"
+#include "tensor/kernels/cpu/quantize.h"
 #include "tensor/ops.h"
 #include "tensor/torch/bridge.h"
 #include "tensor/torch/cuda_module.h"
 #include "tensor/torch/mps_ops.h"
+#include "tensor/torch/packs.h"
 
 namespace kinevox {
 
@@ -21,7 +23,7 @@ struct Matrix::Impl {
   std::optional<mps::Weights> metal;  // On MPS.
   at::Tensor dense;                   // On CUDA: [out, taps, in], or else
   Quantized packed;
-  bool settled = true;  // False if earlier work on the GPU may still be writing `dense`.
+  bool settled = true;  // False if earlier work on the GPU may still be writing the weights.
 };
 
 namespace {
@@ -71,6 +73,12 @@ struct Operands {
   KernelInput x, norm, bias, residual;
 };
 
+std::int64_t steps_out(const Tensor& x, const Matrix::Impl& w, const Window& window) {
+  const std::int64_t room = x.size(0) + window.pad_before + window.pad_after - window.dilation * (w.taps - 1);
+  TORCH_CHECK(room >= 0, "a convolution of ", w.taps, " taps was given only ", x.size(0), " steps");
+  return (room + window.stride - 1) / window.stride;
+}
+
 Tensor on_cpu(const Tensor& x, const Matrix::Impl& w, const Window& window, Fusion fusion) {
   Fusion rest;
   if (fusion.gated || fusion.gelu) {  // The kernel has no activations, and a gate's halves lie in different panels.
@@ -78,9 +86,7 @@ Tensor on_cpu(const Tensor& x, const Matrix::Impl& w, const Window& window, Fusi
     std::swap(rest.gated, fusion.gated);
     std::swap(rest.residual, fusion.residual);
   }
-  const std::int64_t room = x.size(0) + window.pad_before + window.pad_after - window.dilation * (w.taps - 1);
-  TORCH_CHECK(room >= 0, "a convolution of ", w.taps, " taps was given only ", x.size(0), " steps");
-  const Operands operands(x, w, fusion, (room + window.stride - 1) / window.stride);
+  const Operands operands(x, w, fusion, steps_out(x, w, window));
   cpu::multiply({.x = operands.x.data(),
                  .in_time = x.size(0),
                  .out = operands.out.data_ptr<float>(),
@@ -103,10 +109,9 @@ bool suits_cuda_kernel(const Tensor& x, const Matrix::Impl& w, const Fusion& fus
          w.in % 8 == 0 && fusion.input_slope == 1 && !fusion.gelu;
 }
 
-Tensor on_cuda_kernel(const Tensor& x, const Matrix::Impl& w, const Fusion& fusion) {
-  const Operands operands(x, w, fusion, x.size(0));
+cuda::LinearArgs cuda_args(const Operands& operands, const Matrix::Impl& w, const Fusion& fusion) {
   cuda::LinearArgs args{.x = operands.x.data(),
-                        .rows = static_cast<int>(x.size(0)),
+                        .rows = static_cast<int>(operands.out.size(0)),
                         .in = w.in,
                         .out = w.out,
                         .norm = operands.norm.data(),
@@ -125,14 +130,50 @@ Tensor on_cuda_kernel(const Tensor& x, const Matrix::Impl& w, const Fusion& fusi
     args.biases = packed.biases;
     args.format = packed.format;
   }
+  return args;
+}
+
+Tensor on_cuda_kernel(const Tensor& x, const Matrix::Impl& w, const Fusion& fusion) {
+  const Operands operands(x, w, fusion, x.size(0));
   if (!w.settled) cuda_module(w.device.index()).synchronize();
-  cuda_module(w.device.index()).run(args);
+  cuda_module(w.device.index()).run(cuda_args(operands, w, fusion));
+  return wrap(operands.out);
+}
+
+bool suits_tensor_cores(const Tensor& x, const Matrix::Impl& w, const Window& window, const Fusion& fusion) {
+  if (!w.device.is_cuda() || x.dtype() != DType::f32 || w.in % cuda::kProductStep != 0 || fusion.gelu) return false;
+  const std::int64_t rows = steps_out(x, w, window);
+  return rows >= 1 && rows <= cuda_module(w.device.index()).most_product_rows() && (w.taps == 1 || !fusion.norm);
+}
+
+Tensor on_tensor_cores(const Tensor& x, const Matrix::Impl& w, const Window& window, const Fusion& fusion) {
+  const Operands operands(x, w, fusion, steps_out(x, w, window));
+  cuda_module(w.device.index())
+      .run(cuda::ProductArgs{.linear = cuda_args(operands, w, fusion),
+                             .steps = static_cast<int>(x.size(0)),
+                             .taps = w.taps,
+                             .stride = window.stride,
+                             .dilation = window.dilation,
+                             .pad_before = window.pad_before,
+                             .input_slope = fusion.input_slope});
   return wrap(operands.out);
 }
 
 // CUDA's weights as [out, taps · in].
 at::Tensor expanded(const Matrix::Impl& w, at::ScalarType type) {
-  return (w.dense.defined() ? w.dense.flatten(1) : unwrap(dequantize(w.packed))).to(type);
+  if (w.dense.defined()) return w.dense.flatten(1).to(type);
+  TORCH_CHECK(type == at::kBFloat16 || type == at::kFloat, "cannot multiply ", type, " by a quantised matrix");
+  const cpu::PackedWeights packed = view_of(w.packed);
+  at::Tensor dense = at::empty({w.out, w.in}, at::device(w.device).dtype(type));
+  cuda_module(w.device.index())
+      .run(cuda::WidenArgs{.codes = packed.codes,
+                           .count = dense.numel(),
+                           .bits = w.packed.bits,
+                           .scales = packed.scales,
+                           .biases = packed.biases,
+                           .bf16 = type == at::kBFloat16,
+                           .out = dense.data_ptr()});
+  return dense;
 }
 
 // cuBLAS adds the bias and applies the GELU as it writes the product, but takes the GELU only with a bias.
@@ -170,7 +211,7 @@ at::Tensor upload(const at::Tensor& weight, at::Device device) {
 
 }  // namespace
 
-Quantized quantize(const Tensor& weight, int bits) {
+Quantized quantize(const Tensor& weight, int bits, std::span<const float> importance) {
   const at::Tensor dense = kernel_type(weight).contiguous();
   TORCH_CHECK(
       dense.is_cpu() && dense.dim() == 2 && dense.size(1) % Quantized::kGroupSize == 0 && (bits == 4 || bits == 8),
@@ -180,7 +221,7 @@ Quantized quantize(const Tensor& weight, int bits) {
                    .scales = wrap(at::empty(groups, at::kBFloat16)),
                    .biases = wrap(at::empty(groups, at::kBFloat16)),
                    .bits = bits};
-  cpu::quantize(dense.const_data_ptr(), dense_format(dense), view_of(packed));
+  cpu::quantize(dense.const_data_ptr(), dense_format(dense), view_of(packed), importance);
   return packed;
 }
 
@@ -219,7 +260,11 @@ Matrix::Matrix(const Tensor& weight, Device device) {
 }
 
 Matrix::Matrix(const Quantized& weight, Device device) {
-  const auto place = [&](const Tensor& part) { return wrap(upload(unwrap(part), to_torch(device))); };
+  const bool there = device.kind == Device::Kind::cuda && weight.codes.device() == device;  // As in a streamed block.
+  const auto place = [&](const Tensor& part) {
+    return wrap(there ? dense_packs(placed_on(unwrap(part), to_torch(device)))
+                      : upload(unwrap(part), to_torch(device)));
+  };
   const Quantized placed{place(weight.codes), place(weight.scales), place(weight.biases), weight.bits};
   const cpu::PackedWeights view = view_of(placed);
   TORCH_CHECK(placed.codes.shape() == Shape({view.out, view.in * weight.bits / 32}) &&
@@ -233,6 +278,7 @@ Matrix::Matrix(const Quantized& weight, Device device) {
     w.metal.emplace(placed);
   } else {
     w.packed = placed;
+    w.settled = !there;
   }
   impl_ = std::make_shared<Impl>(std::move(w));
 }
@@ -243,12 +289,15 @@ Tensor linear(const Tensor& x, const Matrix& weight, const Fusion& fusion) {
   if (w.panels) return widened_on_cpu(x, w, {}, fusion);
   if (w.metal) return on_mps(before_product(x, fusion), *w.metal, fusion);
   if (suits_cuda_kernel(x, w, fusion)) return on_cuda_kernel(x, w, fusion);
+  if (x.size(0) <= cuda::kMostDecodedRows && suits_tensor_cores(x, w, {}, fusion))
+    return on_tensor_cores(x, w, {}, fusion);
   return on_cublas(before_product(x, fusion), w, fusion);
 }
 
 Tensor conv1d(const Tensor& x, const Matrix& weight, const Window& window, const Fusion& fusion) {
   const Matrix::Impl& w = weight.impl();
   if (w.panels) return widened_on_cpu(x, w, window, fusion);
+  if (suits_tensor_cores(x, w, window, fusion)) return on_tensor_cores(x, w, window, fusion);
   // Each output is a product with the steps under its window, laid side by side. cuDNN would plan anew for each length.
   const at::Tensor padded = unwrap(pad(before_product(x, fusion), 0, window.pad_before, window.pad_after));
   const at::Tensor steps = padded.unfold(0, window.dilation * (w.taps - 1) + 1, window.stride)

@@ -9,8 +9,10 @@
 #include <ATen/ops/rms_norm.h>
 #include <ATen/ops/silu.h>
 
+#include <algorithm>
 #include <cmath>
 
+#include "tensor/kernels/cpu/threads.h"
 #include "tensor/torch/bridge.h"
 #include "tensor/torch/cuda_module.h"
 #include "tensor/torch/mps_ops.h"
@@ -104,8 +106,40 @@ Tensor sigmoid(const Tensor& x) { return wrap(unwrap(x).sigmoid()); }
 Tensor tanh(const Tensor& x) { return wrap(unwrap(x).tanh()); }
 
 Tensor snake(const Tensor& x, const Tensor& frequency, const Tensor& gain) {
-  at::Tensor wave = unwrap(x).mul(unwrap(frequency)).sin_();
-  return wrap(unwrap(x).addcmul(wave.mul_(wave), unwrap(gain)));
+  const at::Tensor& input = unwrap(x);
+  const auto suits = [&](const Tensor& part, int rank) {
+    return part.dtype() == DType::f32 && unwrap(part).dim() == rank && part.size(-1) == x.size(-1);
+  };
+  const bool has_kernel = suits(x, 2) && suits(frequency, 1) && suits(gain, 1) && input.numel() > 0 &&
+                          (x.device() == kHost || (input.is_cuda() && x.size(1) % 4 == 0));
+  if (!has_kernel) {
+    at::Tensor wave = input.mul(unwrap(frequency)).sin_();
+    return wrap(input.addcmul(wave.mul_(wave), unwrap(gain)));
+  }
+  const std::int64_t steps = x.size(0);
+  const int channels = static_cast<int>(x.size(1));
+  const KernelInput values(x, input.sizes(), input.device(), "the input");
+  const KernelInput frequencies(frequency, {channels}, input.device(), "the frequencies");
+  const KernelInput gains(gain, {channels}, input.device(), "the gains");
+  const at::Tensor result = at::empty(input.sizes(), input.options());
+  auto* out = result.data_ptr<float>();
+  if (input.is_cuda()) {
+    cuda_module(input.get_device())
+        .run(cuda::SnakeArgs{.x = values.data(),
+                             .frequency = frequencies.data(),
+                             .gain = gains.data(),
+                             .steps = steps,
+                             .channels = channels,
+                             .out = out});
+    return wrap(result);
+  }
+  constexpr std::int64_t kShare = 128;  // Steps.
+  cpu::parallel_for((steps + kShare - 1) / kShare, /*worth_threads=*/true, [&](std::int64_t share) {
+    const std::int64_t first = share * kShare;
+    cpu_kernels().snake_rows(values.data() + first * channels, static_cast<int>(std::min(kShare, steps - first)),
+                             channels, frequencies.data(), gains.data(), out + first * channels);
+  });
+  return wrap(result);
 }
 
 Tensor sum(const Tensor& x, int axis) { return wrap(unwrap(x).sum(axis, /*keepdim=*/true)); }

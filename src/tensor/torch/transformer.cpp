@@ -8,43 +8,10 @@
 #include "tensor/ops.h"
 #include "tensor/torch/cuda_module.h"
 #include "tensor/torch/mps_ops.h"
-#include "tensor/torch/packs.h"
+#include "tensor/torch/token_args.h"
 
 namespace kinevox {
 namespace {
-
-const at::Tensor& checked_tokens(const Tensor& x) {
-  TORCH_CHECK(unwrap(x).dim() == 2, "tokens must be a matrix, not ", unwrap(x).sizes());
-  return unwrap(x);
-}
-
-bool suits_norm_kernel(const at::Tensor& x) {
-  return suits_packs(x, 2 * cuda::kPack) && x.size(1) <= cuda::kMostNormWidth;
-}
-
-// A table by timestep, checked against the tokens that it serves.
-class LevelTable {
- public:
-  LevelTable(const Tensor& table, const Tensor& levels, const at::Tensor& x) {
-    expect(unwrap(table), {levels ? table.size(0) : 1, x.size(1)}, x.device(), "a table by timestep");
-    table_ = in_packs(unwrap(table).to(at::kFloat));
-    if (!levels) return;
-    expect(unwrap(levels), {x.size(0)}, x.device(), "the tokens' levels");
-    levels_ = unwrap(levels).contiguous();
-  }
-
-  at::Tensor per_token() const { return levels_.defined() ? table_.index_select(0, levels_) : table_; }
-
-  cuda::Table view() const {
-    return {.data = table_.const_data_ptr<float>(),
-            .stride = table_.stride(0),
-            .rows = static_cast<int>(table_.size(0)),
-            .levels = levels_.defined() ? levels_.const_data_ptr<int>() : nullptr};
-  }
-
- private:
-  at::Tensor table_, levels_;
-};
 
 Tensor attention_on_mps(const Tensor& q, const Tensor& k, const Tensor& v, const AttentionOptions& options) {
   const std::int64_t dim = q.size(1) / options.heads;
@@ -86,7 +53,7 @@ Tensor modulate(const Tensor& x, const Modulation& modulation, Norm norm, float 
   const at::Tensor& tokens = checked_tokens(x);
   const LevelTable scale(modulation.scale, modulation.levels, tokens);
   const LevelTable shift(modulation.shift, modulation.levels, tokens);
-  if (!suits_norm_kernel(tokens)) {
+  if (!suits_row_kernel(tokens)) {
     Tensor y = cast(x, DType::f32);
     if (norm != Norm::none) y = norm == Norm::rms ? rms_norm(y, {}, eps) : layer_norm(y, {}, {}, eps);
     return wrap(shift.per_token().addcmul(unwrap(y), scale.per_token().add(1)).to(tokens.scalar_type()));
@@ -132,7 +99,7 @@ Tensor norm_and_rotate(const Tensor& x, const Tensor& weight, float eps, const R
     expect(unwrap(rotation.sin), {count, width / 2}, tokens.device(), "the sines");
   }
   const int head_dim = static_cast<int>(width / heads);
-  if (!suits_norm_kernel(tokens) || head_dim % (2 * cuda::kPack) != 0) {
+  if (!suits_row_kernel(tokens) || head_dim % (2 * cuda::kPack) != 0) {
     const Tensor normed = rms_norm(cast(x, DType::f32), weight, eps);
     if (!rotation.cos) return cast(normed, x.dtype());
     const Tensor halves = reshape(normed, {count, heads, 2, head_dim / 2});
@@ -160,24 +127,18 @@ Tensor norm_and_rotate(const Tensor& x, const Tensor& weight, float eps, const R
 
 Tensor gate_heads(const Tensor& x, const Tensor& logits) {
   const at::Tensor& tokens = checked_tokens(x);
-  const std::int64_t heads = logits.size(-1);
-  expect(unwrap(logits), {tokens.size(0), heads}, tokens.device(), "the gates' logits");
-  TORCH_CHECK(heads > 0 && tokens.size(1) % heads == 0, "cannot gate ", tokens.sizes(), " in ", heads, " heads");
-  const int head_dim = static_cast<int>(tokens.size(1) / heads);
+  const int head_dim = gated_head_dim(tokens, logits);
   if (!suits_packs(tokens) || head_dim % cuda::kPack != 0) {
     const at::Tensor gates = unwrap(logits).to(at::kFloat).sigmoid().mul_(2).unsqueeze(2);
-    return wrap(tokens.reshape({-1, heads, head_dim}).mul(gates).flatten(1).to(tokens.scalar_type()));
+    return wrap(tokens.reshape({tokens.size(0), -1, head_dim}).mul(gates).flatten(1).to(tokens.scalar_type()));
   }
   const at::Tensor input = in_packs(tokens);
   at::Tensor gates = typed_like(logits, x);
   if (gates.stride(1) != 1) gates = gates.contiguous();
   const at::Tensor out = tokens.new_empty(tokens.sizes());
   cuda_module(tokens.get_device())
-      .run(cuda::GateHeadsArgs{.x = tokens_of(input),
-                               .logits = gates.const_data_ptr(),
-                               .logit_stride = gates.stride(0),
-                               .head_dim = head_dim,
-                               .out = out.data_ptr()});
+      .run(cuda::GateHeadsArgs{
+          .x = tokens_of(input), .gates = {gates.const_data_ptr(), gates.stride(0), head_dim}, .out = out.data_ptr()});
   return wrap(out);
 }
 

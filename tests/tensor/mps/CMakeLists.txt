@@ -26,7 +26,9 @@ function(test_with_mock suite filter)
 endfunction()
 
 test_with_mock(tensor *)
-test_with_mock(weights BlockStack.*)
+test_with_mock(weights BlockStack.*:*Quantizing*)
 test_with_mock(vibevoice */metal)
-test_with_mock(qwen3_tts *Mlx*AsTheyAreStored/metal:*SeveralChunks/metal:*Codec*/metal:*Encoders*/metal)
+test_with_mock(qwen3_tts
+  *Mlx*AsTheyAreStored/metal:*PaddingChanges*/metal:*SeveralChunks/metal:*Codec*/metal:*Encoders*/metal)
 test_with_mock(ltx *LtxPipeline.MatchesWithImagesAndStreamedBlocks*)
+test_with_mock(z_image *AnImageFromAPhoto*)

@@ -36,29 +36,48 @@ void softmax(std::vector<float>& scores, float scale) {
   for (float& score : scores) score /= total;
 }
 
+SequencePast past_of(const AttentionArgs& a, int sequence) {
+  if (a.pasts) return a.pasts[sequence];
+  const std::int64_t offset = std::int64_t{sequence} * a.kv_heads * a.capacity * a.head_dim;
+  return {a.keys + offset, a.values + offset, a.capacity, a.start[sequence]};
+}
+
 }  // namespace
 
 void attend(const AttentionArgs& a, const Kernels& kernels) {
   const int dim = a.head_dim;
   const int group = a.heads / a.kv_heads;
-  std::vector<float> turns(static_cast<std::size_t>(a.time) * dim);
-  for (int t = 0; t < a.time; ++t) {
+  const int rows = a.sequences * a.time;
+  std::vector<float> turns(static_cast<std::size_t>(rows) * dim);
+  std::int64_t seen = 0;
+  for (int row = 0; row < rows; ++row) {
+    const int position = past_of(a, row / a.time).start + row % a.time;
+    seen += position + 1;
     for (int i = 0; i < dim / 2; ++i) {
-      const float angle = static_cast<float>(*a.start + t) * a.frequencies[i];
-      turns[t * dim + i] = std::cos(angle);
-      turns[t * dim + dim / 2 + i] = std::sin(angle);
+      const float angle = static_cast<float>(position) * a.frequencies[i];
+      turns[row * dim + i] = std::cos(angle);
+      turns[row * dim + dim / 2 + i] = std::sin(angle);
     }
   }
 
-  const bool worth_threads = std::int64_t{*a.start + a.time} * a.time * a.heads * dim > kWorthThreads;
-  parallel_for(a.kv_heads, worth_threads, [&](std::int64_t kv_head) {
-    float* keys = a.keys + kv_head * a.capacity * dim;
-    float* values = a.values + kv_head * a.capacity * dim;
+  parallel_for(a.sequences * a.kv_heads, seen * a.heads * dim > kWorthThreads, [&](std::int64_t share) {
+    const int sequence = static_cast<int>(share / a.kv_heads);
+    const std::int64_t kv_head = share % a.kv_heads;
+    const SequencePast past = past_of(a, sequence);
+    const int first_row = sequence * a.time;
+    if (!past.keys) {
+      for (int t = first_row; t < first_row + a.time; ++t) {
+        std::fill_n(a.out + (t * a.heads + kv_head * group) * dim, group * dim, 0.0F);
+      }
+      return;
+    }
+    float* keys = past.keys + kv_head * past.capacity * dim;
+    float* values = past.values + kv_head * past.capacity * dim;
     std::vector<float> query(dim);
     std::vector<float> scores;
-    for (int t = 0; t < a.time; ++t) {
+    for (int t = first_row; t < first_row + a.time; ++t) {
       const float* row = a.qkv + t * (a.heads + 2 * a.kv_heads) * dim;
-      const int position = *a.start + t;
+      const int position = past.start + t - first_row;
       prepare_head(row + (a.heads + kv_head) * dim, a.k_norm, &turns[t * dim], a, keys + position * dim);
       std::copy_n(row + (a.heads + a.kv_heads + kv_head) * dim, dim, values + position * dim);
 

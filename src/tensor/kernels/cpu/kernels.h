@@ -48,6 +48,8 @@ struct Kernels {
   void (*dot_rows)(const float* rows, int count, int width, const float* vector, float* out);
   // out = Σ weights[i] · rows[i]
   void (*mix_rows)(const float* rows, int count, int width, const float* weights, float* out);
+  // out = x + gain · sin²(frequency · x), for `count` rows of `width`. The parameters are one row each.
+  void (*snake_rows)(const float* x, int count, int width, const float* frequency, const float* gain, float* out);
 };
 
 extern const Kernels kPortable, kAvx2, kAvx512, kNeon, kNeonDot;

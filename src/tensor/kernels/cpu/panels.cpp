@@ -3,8 +3,6 @@
 #include <sys/mman.h>
 
 #include <algorithm>
-#include <bit>
-#include <cmath>
 #include <new>
 
 #include "tensor/kernels/cpu/kernels.h"
@@ -45,65 +43,7 @@ void interleave(const DenseWeights& w, int panel, Value* to) {
 
 int bits_of(WeightFormat format) { return format == WeightFormat::q8 ? 8 : 4; }
 
-float widen(float value) { return value; }
-float widen(Bf16 value) { return std::bit_cast<float>(std::uint32_t{value} << 16); }
-
-// To bf16, away from zero if `grow` and toward it otherwise.
-Bf16 narrow(float value, bool grow) { return (std::bit_cast<std::uint32_t>(value) + (grow ? 0xFFFF : 0)) >> 16; }
-
-template <int Bits, class Value>
-void quantize_group(const Value* weights, std::int64_t group, const PackedWeights& to) {
-  constexpr float kLargestCode = (1 << Bits) - 1;
-  float values[kQuantizationGroup];
-  float low = INFINITY;
-  float high = -INFINITY;
-  float total = 0;
-#pragma omp simd reduction(min : low) reduction(max : high) reduction(+ : total)
-  for (int i = 0; i < kQuantizationGroup; ++i) {
-    const float value = values[i] = widen(weights[group * kQuantizationGroup + i]);
-    low = value < low ? value : low;
-    high = value > high ? value : high;
-    total += value;
-  }
-  // Both are rounded outward before the codes are chosen, so their own rounding adds no error and no code overflows.
-  // A weight that is not finite must not vanish into a code.
-  to.biases[group] = narrow(std::isfinite(total) ? low : NAN, /*grow=*/low < 0);
-  const float bias = widen(to.biases[group]);
-  to.scales[group] = narrow((high - bias) / kLargestCode, /*grow=*/true);
-  const float inverse = widen(to.scales[group]) > 1e-37F ? 1 / widen(to.scales[group]) : 0;
-
-  std::uint8_t codes[kQuantizationGroup];
-  for (int i = 0; i < kQuantizationGroup; ++i) codes[i] = round_to_int((values[i] - bias) * inverse);
-  auto* bytes = reinterpret_cast<std::uint8_t*>(to.codes) + group * (kQuantizationGroup * Bits / 8);
-  for (int i = 0; i < kQuantizationGroup * Bits / 8; ++i) {
-    bytes[i] = Bits == 8 ? codes[i] : codes[2 * i] | codes[2 * i + 1] << 4;
-  }
-}
-
-template <class Value>
-void quantize_all(const Value* weights, const PackedWeights& to) {
-  const std::int64_t groups = std::int64_t{to.out} * to.in / kQuantizationGroup;
-  constexpr std::int64_t kShare = kWorthThreads / kQuantizationGroup;
-  parallel_for((groups + kShare - 1) / kShare, /*worth_threads=*/true, [&](std::int64_t share) {
-    for (std::int64_t group = share * kShare; group < std::min(groups, (share + 1) * kShare); ++group) {
-      if (to.format == WeightFormat::q8) {
-        quantize_group<8>(weights, group, to);
-      } else {
-        quantize_group<4>(weights, group, to);
-      }
-    }
-  });
-}
-
 }  // namespace
-
-void quantize(const void* weights, WeightFormat format, const PackedWeights& packed) {
-  if (format == WeightFormat::bf16) {
-    quantize_all(static_cast<const Bf16*>(weights), packed);
-  } else {
-    quantize_all(static_cast<const float*>(weights), packed);
-  }
-}
 
 int Panels::count() const { return (out_ + kPanel - 1) / kPanel; }
 

@@ -27,9 +27,6 @@ struct PackedWeights {
   int out, in;
 };
 
-// Fills `packed` from the contiguous float32 or bf16 matrix `weights`.
-void quantize(const void* weights, WeightFormat format, const PackedWeights& packed);
-
 class Panels {
  public:
   // A panel is [taps][in][16].

@@ -12,6 +12,7 @@
 #pragma once
 
 #include "tensor/kernels/cpu/kernels.h"
+#include "tensor/kernels/cpu/lanes.h"
 
 namespace kinevox::cpu {
 
@@ -19,27 +20,19 @@ template <class Isa>
 class Tiles {
   using Floats = typename Isa::Floats;
   using Ints = typename Isa::Ints;
-  static constexpr int kLanes = sizeof(Floats) / sizeof(float);
+  static constexpr int kLanes = Lanes<Isa>::kCount;
   static constexpr int kVectors = kPanel / kLanes;  // In a panel.
   static constexpr int kCacheLine = 64;
   static constexpr int kReadAhead = 2048;  // Bytes. Hardware prefetchers tend to stop at each 4 KiB boundary.
 
   template <class T>
   static T load(const void* from) {
-    T value;
-    __builtin_memcpy(&value, from, sizeof(T));
-    return value;
+    return Lanes<Isa>::template load<T>(from);
   }
   static void read_ahead(const void* from, int bytes) { __builtin_prefetch(static_cast<const char*>(from) + bytes); }
   static void read_far_ahead(const std::byte* from) { __builtin_prefetch(from + 2 * kReadAhead, 0, /*into L2*/ 2); }
   static Floats load_weights(const float* from) { return load<Floats>(from); }
   static Floats load_weights(const Bf16* from) { return Isa::widen(from); }
-
-  [[gnu::noinline]] static void store_ragged(const Block& b, std::int64_t at, int column, Floats sum) {
-    for (int lane = 0; lane < b.columns - column; ++lane) {
-      b.out[at + lane] = sum[lane] + (b.bias ? b.bias[column + lane] : 0) + (b.residual ? b.residual[at + lane] : 0);
-    }
-  }
 
   template <int Rows, int Vectors>
   [[gnu::always_inline]] static void store(const Block& block, int row, int panel,
@@ -51,14 +44,7 @@ class Tiles {
       for (int v = 0; v < Vectors; ++v) {
         const int column = panel * kPanel + v * kLanes;
         const std::int64_t at = std::int64_t{row + r} * b.columns + column;
-        Floats sum = sums[r][v];
-        if (column + kLanes > b.columns) {
-          store_ragged(block, at, column, sum);
-          continue;
-        }
-        if (b.bias) sum += load<Floats>(b.bias + column);
-        if (b.residual) sum += load<Floats>(b.residual + at);
-        __builtin_memcpy(b.out + at, &sum, sizeof(sum));
+        Lanes<Isa>::store(block, b, at, column, sums[r][v]);
       }
     }
   }
@@ -217,8 +203,29 @@ class Tiles {
     }
   }
 
+  // ±sin(x), to 1e-7: whole half turns are taken off, with π in three parts, and Taylor's series does the rest.
+  static float sine_but_for_sign(float x) {
+    const float turns = (x * 0.318309886F + 0x1.8p23F) - 0x1.8p23F;
+    float r = ((x - turns * 3.140625F) - turns * 9.67502593994140625e-4F) - turns * 1.509957990978376432e-7F;
+    r = __builtin_fabsf(r) > 1.6F ? 1.6F : r;  // Only where floats lie further apart than a turn.
+    const float s = r * r;
+    const float series =
+        -1.0F / 6 + s * (1.0F / 120 + s * (-1.0F / 5040 + s * (1.0F / 362880 - s * (1.0F / 39916800))));
+    return r + r * s * series;
+  }
+
+  static void snake_rows(const float* x, int count, int width, const float* frequency, const float* gain, float* out) {
+    for (int row = 0; row < count; ++row, x += width, out += width) {
+#pragma omp simd
+      for (int i = 0; i < width; ++i) {
+        const float wave = sine_but_for_sign(x[i] * frequency[i]);
+        out[i] = x[i] + wave * wave * gain[i];
+      }
+    }
+  }
+
  public:
-  static constexpr Kernels named(const char* name) { return {name, multiply, dot_rows, mix_rows}; }
+  static constexpr Kernels named(const char* name) { return {name, multiply, dot_rows, mix_rows, snake_rows}; }
 };
 
 }  // namespace kinevox::cpu

@@ -1,9 +1,12 @@
-// The fused kernels of a decoding step. Each is a few microseconds of work, so what counts is to keep memory busy
-// across their boundaries. Nothing here depends on an engine or on CUDA's headers.
+// The fused kernels of speech. In a decoding step each is a few microseconds of work, so what counts is to keep memory
+// busy across their boundaries. Nothing here depends on an engine or on CUDA's headers.
 #pragma once
+
+#include <cstdint>
 
 #include "tensor/kernels/attention_args.h"
 #include "tensor/kernels/format.h"
+#include "tensor/kernels/sample_args.h"
 
 struct CUstream_st;
 
@@ -11,13 +14,16 @@ namespace kinevox::cuda {
 
 using Stream = CUstream_st*;
 
-inline constexpr int kMostRows = 2;              // Positions that linear() and attend() take at once.
-inline constexpr int kMostLinearInputs = 12160;  // Over all rows; what fits the shared memory of any GPU.
+inline constexpr int kMostRows = 2;              // That linear() takes at once.
+inline constexpr int kMostLinearInputs = 12288;  // Over all of its rows; what fits the shared memory of any GPU.
+inline constexpr int kProductStep = 32;          // The inputs of product() are a multiple of this.
+inline constexpr int kMostProductRows = 1 << 24;
+inline constexpr int kMostDecodedRows = 256;  // Of a batch's step, or of a piece of a prompt.
 inline constexpr int kMostLogits = 4096;
 
 // All memory is contiguous and on the device. `Fusion` explains the optional parts, which may be null.
 struct LinearArgs {
-  const float* x;  // [rows, in], 16-byte aligned like `norm`; `in` is a multiple of 8.
+  const float* x;  // [rows, in], 16-byte aligned like `weights` and `norm`; `in` is a multiple of 8.
   const void* weights;
   const Bf16* scales;
   const Bf16* biases;
@@ -31,14 +37,11 @@ struct LinearArgs {
   float* result;
 };
 
-struct SampleArgs {
-  const float* logits;
-  int count;
-  float temperature;
-  int top_k;
-  float top_p;
-  const float* uniform;
-  int* id;
+// A convolution, or with one tap a linear layer, on the tensor cores of Ampere and later.
+struct ProductArgs {
+  LinearArgs linear;  // `rows` counts the result's, and x has `steps`. Only one tap goes with a norm.
+  int steps, taps, stride, dilation, pad_before;
+  float input_slope;
 };
 
 struct RowsArgs {
@@ -50,10 +53,23 @@ struct RowsArgs {
   float* out;
 };
 
-// Each throws std::runtime_error if it cannot be launched.
+// All is 16-byte aligned, and `channels` is a multiple of 4.
+struct SnakeArgs {
+  const float* x;  // [steps, channels]
+  const float* frequency;
+  const float* gain;
+  std::int64_t steps;
+  int channels;
+  float* out;
+};
+
+// Each throws std::runtime_error if it cannot be launched. No kernel that is still running may be writing the weights
+// of linear(), or the table, frequencies and norms of attend(), which are read early.
 void linear(const LinearArgs& args, Stream stream);
+void product(const ProductArgs& args, Stream stream);
 void attend(const AttentionArgs& args, Stream stream);
 void sample(const SampleArgs& args, Stream stream);
 void take_rows(const RowsArgs& args, Stream stream);
+void snake(const SnakeArgs& args, Stream stream);
 
 }  // namespace kinevox::cuda

@@ -1,202 +1,362 @@
 // A matrix times one or two vectors, with the norm before it and the bias, gate and residual after it.
 //
-// A warp takes a pair of weight rows (a gate's and its partner's, or two neighbours) over a span of 1024 inputs, which
-// it holds in registers before its input exists. Several warps share a longer pair.
+// Each multiprocessor has one block, which takes its share of the pairs of rows in rounds. In a round, each team of
+// warps takes one pair, and each warp a span of its inputs, which it keeps in registers. On Hopper a further warp
+// streams the weights into shared memory, from the moment that the kernel before this one starts.
 #include <algorithm>
 
-#include "tensor/kernels/cuda/common.cuh"
+#include "tensor/kernels/cuda/chunk.cuh"
+#include "tensor/kernels/cuda/ring.cuh"
 
 namespace kinevox::cuda {
 namespace {
 
-constexpr int kChunk = 8;          // Weights that a lane loads at once.
-constexpr int kChunksPerLane = 4;  // Of one row, in a span.
-constexpr int kSpan = kWarp * kChunksPerLane;
-constexpr int kMostWarps = 12;
+constexpr int kWarps = 12;  // That multiply.
+constexpr int kThreads = kWarps * kWarp;
+constexpr int kUsualEach = 16;  // Inputs that a lane holds, or twice as many for a long row.
+constexpr int kMostRounds = 16;
+constexpr int kHeldSums = 8;                            // Of a lane, from several rounds, before the warp adds them up.
+constexpr int kMostPairs = kThreads / (2 * kMostRows);  // Of a block, so that each result has a thread.
+constexpr int kInputPadding = 8;                        // Quads after each row of the input, which stagger the banks.
+constexpr int kSharedToSpare = 20 << 10;                // Beside two blocks' rings: for their sums, and for attention.
+// Of a block. That keeps memory busy, and more would hold up the inputs of the kernel that is at work.
+constexpr int kBytesInFlight = 50 << 10;
 
-// Weights are read once, so they need no place in the L1 cache. Volatile keeps the load ahead of the wait.
-__device__ uint4 stream16(const void* base, size_t index) {
-  uint4 v;
-  asm volatile("ld.global.nc.L1::no_allocate.v4.u32 {%0, %1, %2, %3}, [%4];"
-               : "=r"(v.x), "=r"(v.y), "=r"(v.z), "=r"(v.w)
-               : "l"(static_cast<const uint4*>(base) + index));
-  return v;
+// Inputs are multiplied by the first, so that their products with Chunk::raw() codes are normal numbers. The sums then
+// lack the second.
+constexpr float kInputGain = 0x1p80F;
+constexpr float kSumGain = 0x1p53F;
+
+struct Plan {
+  LinearArgs a;
+  int each_block, left_over;  // Pairs. The first blocks take one more.
+  int spans, teams;
+  int inverse_spans;           // In 256ths, rounded up, since a division would be on the path of every result.
+  int row_bytes, scale_bytes;  // Of one row's values, and of its scales or its biases.
+  int input_bytes;             // The ring comes after these.
+  int slots, slots_in_flight;
+  // A slot has two sides, each with the values of a row for each team, then their scales and then their biases.
+  int scales_at, biases_at, side_bytes;
+  float inverse_in;
+};
+
+// Of the warps that multiply.
+__device__ void meet() { asm volatile("bar.sync 1, %0;" ::"n"(kThreads) : "memory"); }
+
+__device__ void fill_ring(const Plan& p, int first, int count, Ring& ring, char* slots) {
+  Ring::Turn turn, oldest;
+  for (int pair = 0; pair < count; pair += p.teams) {
+    const int rows = min(p.teams, count - pair);
+    const auto row_of = [&](int side) { return size_t(side * pairs_of(p.a) + first + pair); };
+    if (pair >= p.slots_in_flight * p.teams) {
+      ring.await_full(oldest);
+      oldest.advance(p.slots);
+    }
+    if (turn.lap > 0) ring.await_free(turn);
+    ring.expect(turn.slot, 2 * rows * (p.row_bytes + 2 * p.scale_bytes));
+    for (int side = 0; side < 2; ++side) {
+      char* to = slots + (2 * turn.slot + side) * p.side_bytes;
+      const auto copy = [&](const void* from, int bytes) {
+        ring.copy(turn.slot, to, static_cast<const char*>(from) + row_of(side) * bytes, rows * bytes);
+        to += p.teams * bytes;
+      };
+      copy(p.a.weights, p.row_bytes);
+      if (p.scale_bytes > 0) copy(p.a.scales, p.scale_bytes), copy(p.a.biases, p.scale_bytes);
+    }
+    turn.advance(p.slots);
+  }
 }
 
-// A chunk as it is stored. All zeros is a chunk of zeros.
-template <WeightFormat Format>
-struct Chunk;
+// A lane's inputs, which are those of every 32nd chunk of a span.
+template <WeightFormat Format, int Each>
+struct Inputs {
+  static constexpr int kCount = is_packed(Format) ? 16 : 128 / bits_of(Format);  // In a chunk.
+  static constexpr int kQuads = kCount / 4;
+  static constexpr int kChunks = Each / kCount;
 
-template <>
-struct Chunk<WeightFormat::f32> {
-  uint4 halves[2];
-  __device__ void load(const LinearArgs& a, size_t index) {
-    halves[0] = stream16(a.weights, 2 * index);
-    halves[1] = stream16(a.weights, 2 * index + 1);
+  float x[kChunks][kCount];
+  float totals[kChunks];  // What a packed chunk's bias multiplies.
+
+  // In shared memory, a row is [quad of a chunk][chunk], so that lanes read neighbours.
+  __device__ static int place(int chunk, int quad, int chunks) {
+    return quad * (chunks + kInputPadding / kQuads) + chunk;
   }
-  __device__ float4 half(int i) const {
-    return {__uint_as_float(halves[i].x), __uint_as_float(halves[i].y), __uint_as_float(halves[i].z),
-            __uint_as_float(halves[i].w)};
+
+  __device__ void load(const float4* row, int first_chunk, int chunks) {
+#pragma unroll
+    for (int c = 0; c < kChunks; ++c) {
+      const int chunk = first_chunk + c * kWarp;
+      totals[c] = 0;
+#pragma unroll
+      for (int q = 0; q < kQuads; ++q) {
+        const float4 v = chunk < chunks ? row[place(chunk, q, chunks)] : float4{};
+        x[c][4 * q] = v.x, x[c][4 * q + 1] = v.y, x[c][4 * q + 2] = v.z, x[c][4 * q + 3] = v.w;
+        totals[c] += (v.x + v.y) + (v.z + v.w);
+      }
+      totals[c] = totals[c] * (1 / kInputGain) * (1 / kSumGain);
+    }
+  }
+
+  __device__ float times(const Chunk<Format, kCount> (&weights)[kChunks]) const {
+    float sum = -0.0F;  // Which the compiler need not add.
+#pragma unroll
+    for (int c = 0; c < kChunks; ++c) {
+      float part = 0;
+#pragma unroll
+      for (int i = 0; i < kCount; ++i) part = fmaf(weights[c].raw(i), x[c][i], part);
+      sum += is_packed(Format) ? part * widen(weights[c].scale) + totals[c] * widen(weights[c].bias) : part;
+    }
+    return sum;
   }
 };
 
-template <>
-struct Chunk<WeightFormat::bf16> {
-  uint4 pairs;
-  __device__ void load(const LinearArgs& a, size_t index) { pairs = stream16(a.weights, index); }
-  __device__ float4 half(int i) const {
-    const unsigned first = i == 0 ? pairs.x : pairs.z;
-    const unsigned second = i == 0 ? pairs.y : pairs.w;
-    return {__uint_as_float(first << 16), __uint_as_float(first & 0xFFFF0000), __uint_as_float(second << 16),
-            __uint_as_float(second & 0xFFFF0000)};
+// The norm's weight goes onto the input here. Its scale is one number, which waits until the end. `meanwhile` runs
+// while the input is on its way.
+template <WeightFormat Format, int Rows, int Each, class Work>
+__device__ void share_input(const LinearArgs& a, float4* shared, float (&squares)[Rows], Work meanwhile) {
+  using Own = Inputs<Format, Each>;
+  constexpr float kGain = is_packed(Format) ? kInputGain : 1;
+  const int quads = a.in / 4;
+  constexpr int kEarly = 2;  // The rest of a long norm would take too many registers.
+  const auto norm = [&](int i) {
+    return a.norm && i < quads ? __ldcg(reinterpret_cast<const float4*>(a.norm) + i) : float4{1, 1, 1, 1};
+  };
+  float4 x[Each / 4][Rows], weights[kEarly];
+#pragma unroll
+  for (int n = 0; n < Each / 4; ++n) {
+    const int i = n * kThreads + threadIdx.x;
+    if (n < kEarly) weights[n] = norm(i);
+#pragma unroll
+    for (int r = 0; r < Rows; ++r) {
+      x[n][r] = i < quads ? __ldcg(reinterpret_cast<const float4*>(a.x) + r * quads + i) : float4{};
+    }
   }
-};
-
-template <int Bits, class Codes>
-struct PackedChunk {
-  Codes codes;
-  Bf16 scale, bias;
-  __device__ void load(const LinearArgs& a, size_t index) {
-    codes = __ldg(static_cast<const Codes*>(a.weights) + index);
-    scale = __ldg(a.scales + index / (kQuantizationGroup / kChunk));
-    bias = __ldg(a.biases + index / (kQuantizationGroup / kChunk));
+  meanwhile();
+#pragma unroll
+  for (int n = 0; n < Each / 4; ++n) {
+    const unsigned i = n * kThreads + threadIdx.x;
+    if (i >= quads) break;
+    const float4 w = n < kEarly ? weights[n % kEarly] : norm(i);
+#pragma unroll
+    for (int r = 0; r < Rows; ++r) {
+      const float4 v = x[n][r];
+      squares[r] += dot(v, v);
+      shared[r * (quads + kInputPadding) + Own::place(i / Own::kQuads, i % Own::kQuads, quads / Own::kQuads)] = {
+          v.x * w.x * kGain, v.y * w.y * kGain, v.z * w.z * kGain, v.w * w.w * kGain};
+    }
   }
-  __device__ float at(int i) const {
-    // Placing the code in the mantissa of 2^23 is faster than converting it.
-    const unsigned code = static_cast<unsigned>(codes >> (i * Bits)) & ((1 << Bits) - 1);
-    return (__uint_as_float(0x4B000000 | code) - 0x1p23F) * widen(scale) + widen(bias);
+}
+
+// Gives each lane the warp's sum of value `lane / 4`. Each exchange halves the values that a lane holds.
+__device__ float spread_sums(float (&values)[kHeldSums]) {
+#pragma unroll
+  for (int half = kHeldSums / 2; half > 0; half /= 2) {
+    const int distance = half * (kWarp / kHeldSums);
+    const bool upper = threadIdx.x & distance;
+#pragma unroll
+    for (int i = 0; i < half; ++i) {
+      const float low = values[i], high = values[half + i];
+      values[i] = (upper ? high : low) + __shfl_xor_sync(kAllLanes, upper ? low : high, distance);
+    }
   }
-  __device__ float4 half(int i) const { return {at(4 * i), at(4 * i + 1), at(4 * i + 2), at(4 * i + 3)}; }
-};
+  values[0] += __shfl_xor_sync(kAllLanes, values[0], 2);
+  return values[0] + __shfl_xor_sync(kAllLanes, values[0], 1);
+}
 
-template <>
-struct Chunk<WeightFormat::q8> : PackedChunk<8, unsigned long long> {};
-template <>
-struct Chunk<WeightFormat::q4> : PackedChunk<4, unsigned> {};
+// By halves, which is a shorter chain of additions.
+template <int First, int Count, class Term>
+__device__ float sum_of(Term term) {
+  if constexpr (Count == 1) {
+    return term(First);
+  } else {
+    return sum_of<First, Count / 2>(term) + sum_of<First + Count / 2, Count - Count / 2>(term);
+  }
+}
 
-// The block is [lane, span, pair].
-template <WeightFormat Format, int Rows>
-__global__ void __launch_bounds__(kMostWarps* kWarp) linear_kernel(LinearArgs a) {
-  extern __shared__ float4 inputs[];  // [row][half of a chunk][chunk], so that lanes read neighbours.
-  __shared__ float partial_squares[Rows][kMostWarps];
-  __shared__ float partial_sums[Rows][2][kMostWarps];
+// The registers leave room for the next kernel's block, and for attention's.
+template <WeightFormat Format, int Rows, int Each, bool Streamed>
+__global__ void __maxnreg__(Each > kUsualEach ? 128
+                            : !Streamed       ? 80
+                            : Rows == 1       ? 56
+                                              : 72) linear_kernel(const Plan p) {
+  using Own = Inputs<Format, Each>;
+  extern __shared__ float4 shared[];
+  __shared__ Ring ring;
+  __shared__ __align__(16) float partial_squares[Rows][kWarps];
+  __shared__ float
+      partial_sums[kMostRounds * kWarps * Rows * 2 + kWarps];  // [pair][row][side][span], and some to spare.
   let_next_start();
 
-  const int lane = threadIdx.x;
-  const int warp = threadIdx.z * blockDim.y + threadIdx.y;
-  const int warps = blockDim.z * blockDim.y;
-  const int chunks = a.in / kChunk;
-  const int pairs = (a.out + 1) / 2;
-  const int pair = blockIdx.x * blockDim.z + threadIdx.z;
-  const int outputs[2] = {a.gated ? pair : 2 * pair, a.gated ? pairs + pair : 2 * pair + 1};
-  const int first_chunk = threadIdx.y * kSpan + lane;
+  const LinearArgs& a = p.a;
+  const int lane = threadIdx.x % kWarp;
+  const int warp = __shfl_sync(kAllLanes, threadIdx.x / kWarp, 0);  // So the compiler knows that the lanes agree.
+  const int pairs = pairs_of(a);
+  const int first = blockIdx.x * p.each_block + min(blockIdx.x, p.left_over);
+  const int count = p.each_block + (blockIdx.x < p.left_over);
+  char* slots = reinterpret_cast<char*>(shared) + p.input_bytes;
+  if constexpr (Streamed) {
+    if (threadIdx.x == kThreads) ring.open(p.slots, p.teams * p.spans);
+    __syncthreads();
+    if (threadIdx.x == kThreads) fill_ring(p, first, count, ring, slots);
+    if (warp == kWarps) return;
+  }
 
-  Chunk<Format> weights[2][kChunksPerLane] = {};
-#pragma unroll
-  for (int side = 0; side < 2; ++side) {
-#pragma unroll
-    for (int i = 0; i < kChunksPerLane; ++i) {
-      const int chunk = first_chunk + i * kWarp;
-      if (pair < pairs && outputs[side] < a.out && chunk < chunks) {
-        weights[side][i].load(a, size_t(outputs[side]) * chunks + chunk);
-      }
-    }
-  }
-  if (a.norm && blockIdx.x == 0) {
-    for (int i = warp * kWarp + lane; i < chunks; i += warps * kWarp) prefetch(a.norm + i * kChunk);
-  }
+  // Each thread finishes one result of the block's.
+  const int own_side = threadIdx.x % 2;
+  const int own_row = threadIdx.x / 2 % Rows;
+  const int own_pair = threadIdx.x / (2 * Rows);
+  const int output = own_side * pairs + first + own_pair;
+  const bool has_output = own_pair < count && output < a.out;
+  const bool writes = has_output && !(a.gated && own_side == 1);
+  const int place = own_row * (a.gated ? pairs : a.out) + output;
+
+  const int team = warp * p.inverse_spans / 256u;
+  const int span = warp - team * p.spans;
+  const int chunks = a.in / Own::kCount;
+  const int first_chunk = span * Own::kChunks * kWarp + lane;
+  if (a.norm && blockIdx.x == 0 && threadIdx.x == 0) prefetch(a.norm, a.in * sizeof(float));
+  if (a.bias && has_output) prefetch(a.bias + output);
   wait_for_previous();
 
-  // One lane finishes each result. Its residual is fetched now, beside the input.
-  const int row = lane / 2;
-  const int width = a.gated ? pairs : a.out;
-  const int column = a.gated ? pair : 2 * pair + lane % 2;
-  const bool finishes = threadIdx.y == 0 && row < Rows && column < width && !(a.gated && lane % 2 == 1);
-  const float residual = finishes && a.residual ? a.residual[row * width + column] : 0;
+  const float bias = has_output && a.bias ? __ldcg(a.bias + output) : 0;
+  const float residual = writes && a.residual ? __ldcg(a.residual + place) : 0;
+  float squares[Rows] = {};
+  int landed = 0;
+  share_input<Format, Rows, Each>(a, shared, squares, [&] {
+    if constexpr (Streamed) landed = ring.landed(p.slots);
+  });
+  meet();
 
-  // The norm's weight goes onto the input here. Its scale is one number, which waits until the end.
+  Own inputs[Rows];
 #pragma unroll
-  for (int r = 0; r < Rows; ++r) {
-    float squares = 0;
-#pragma unroll 4
-    for (int i = warp * kWarp + lane; i < 2 * chunks; i += warps * kWarp) {
-      float4 x = reinterpret_cast<const float4*>(a.x)[r * 2 * chunks + i];
-      if (a.norm) {
-        const float4 weight = reinterpret_cast<const float4*>(a.norm)[i];
-        squares += dot(x, x);
-        x = {x.x * weight.x, x.y * weight.y, x.z * weight.z, x.w * weight.w};
+  for (int r = 0; r < Rows; ++r) inputs[r].load(shared + r * (a.in / 4 + kInputPadding), first_chunk, chunks);
+
+  const int end = team < p.teams ? count : 0;
+  const int end_of_landed = landed * p.teams;
+  const int end_of_refilled = count - p.slots * p.teams + team;
+  Ring::Turn turn;
+  const char* values = slots;
+  const auto multiply = [&](int pair, float* sums) {  // [row][side]
+    if (Streamed && pair >= end_of_landed) ring.await_full(turn);
+#pragma unroll
+    for (int side = 0; side < 2; ++side) {
+      Chunk<Format, Own::kCount> weights[Own::kChunks];
+#pragma unroll
+      for (int c = 0; c < Own::kChunks; ++c) {
+        const unsigned chunk = min(first_chunk + c * kWarp, chunks - 1);  // Past the end, the inputs are zeros.
+        if constexpr (Streamed) {
+          const auto at = [&](int bytes) { return reinterpret_cast<const Bf16*>(values + bytes); };
+          weights[c].load({values, at(p.scales_at), at(p.biases_at)}, team * chunks + chunk);
+        } else {
+          const size_t row = min(side * pairs + first + pair, a.out - 1);
+          weights[c].load({a.weights, a.scales, a.biases}, row * chunks + chunk);
+        }
       }
-      inputs[(r * 2 + i % 2) * chunks + i / 2] = x;
+#pragma unroll
+      for (int r = 0; r < Rows; ++r) sums[2 * r + side] = inputs[r].times(weights);
+      values += p.side_bytes;
     }
-    if (a.norm) {
-      squares = warp_sum(squares);
-      if (lane == 0) partial_squares[r][warp] = squares;
-    }
-  }
-  __syncthreads();
-
-  float sums[Rows][2] = {};
-#pragma unroll
-  for (int i = 0; i < kChunksPerLane; ++i) {
-    const int chunk = first_chunk + i * kWarp;
-    if (chunk >= chunks) break;
-#pragma unroll
-    for (int half = 0; half < 2; ++half) {
-#pragma unroll
-      for (int r = 0; r < Rows; ++r) {
-        const float4 x = inputs[(r * 2 + half) * chunks + chunk];
-        sums[r][0] += dot(weights[0][i].half(half), x);
-        sums[r][1] += dot(weights[1][i].half(half), x);
+    if constexpr (Streamed) {
+      if (pair < end_of_refilled) {
+        __syncwarp();
+        if (lane == 0) ring.release(turn.slot);
       }
+      turn.advance(p.slots);
+      if (turn.slot == 0) values = slots;
     }
-  }
-#pragma unroll
-  for (int i = 0; i < 2 * Rows; ++i) {
-    const float sum = warp_sum(sums[i / 2][i % 2]);
-    if (lane == 0) partial_sums[i / 2][i % 2][warp] = sum;
-  }
-  __syncthreads();
-  if (!finishes) return;
-
-  float scale = 1;
-  if (a.norm) {
-    float squares = 0;
-    for (int i = 0; i < warps; ++i) squares += partial_squares[row][i];
-    scale = rsqrtf(squares / a.in + a.eps);
-  }
-  const auto total = [&](int side, int output) {
-    float sum = 0;
-    for (int span = 0; span < blockDim.y; ++span) sum += partial_sums[row][side][warp + span];
-    return sum * scale + (a.bias ? a.bias[output] : 0);
   };
-  float result = total(lane % 2, column);
-  if (a.gated) result = result / (1 + expf(-result)) * total(1, outputs[1]);
-  a.result[row * width + column] = result + residual;
+
+  // Every warp goes through at least once, for the squares, whose exchanges take no time beside those of the sums.
+  constexpr int kHeldRounds = kHeldSums / (2 * Rows);
+  int pair = team;
+  do {
+    float sums[kHeldSums] = {};
+#pragma unroll
+    for (int round = 0; round < kHeldRounds; ++round) {
+      if (pair + round * p.teams >= end) break;
+      multiply(pair + round * p.teams, sums + round * 2 * Rows);
+    }
+    float warp_squares[Rows];
+#pragma unroll
+    for (int r = 0; r < Rows; ++r) warp_squares[r] = warp_sum(squares[r]);
+    const float sum = spread_sums(sums);
+    const unsigned held = lane / (kWarp / kHeldSums);
+    const int held_pair = pair + held / (2 * Rows) * p.teams;
+    if (lane % (kWarp / kHeldSums) == 0 && held_pair < end) {
+      partial_sums[(held_pair * 2 * Rows + held % (2 * Rows)) * p.spans + span] = sum;
+    }
+#pragma unroll
+    for (int r = 0; r < Rows; ++r) {
+      if (lane == 0) partial_squares[r][warp] = warp_squares[r];
+    }
+    pair += kHeldRounds * p.teams;
+  } while (pair < end);
+  meet();
+
+  if (warp * kWarp >= count * 2 * Rows) return;
+  const float* own_sums = partial_sums + (has_output ? threadIdx.x * p.spans : 0);
+  float parts[kWarps];
+#pragma unroll
+  for (int i = 0; i < kWarps; ++i) parts[i] = own_sums[i];
+  float sum = sum_of<0, kWarps>([&](int i) { return i < p.spans ? parts[i] : 0; });
+  const float all_squares = sum_of<0, kWarps>([&](int i) { return partial_squares[own_row][i]; });
+  if (is_packed(Format)) sum *= kSumGain;
+  float result = sum * (a.norm ? rsqrtf(all_squares * p.inverse_in + a.eps) : 1) + bias;
+  if (a.gated) result = swiglu(result, __shfl_xor_sync(kAllLanes, result, 1));
+  if (writes) a.result[place] = result + residual;
 }
 
 template <WeightFormat Format>
 void launch_linear(const LinearArgs& a, Stream stream) {
-  static_assert(kMostRows == 2 && kMostLinearInputs <= kMostWarps * kSpan * kChunk);
-  const int spans = (a.in / kChunk + kSpan - 1) / kSpan;
-  const int pairs_per_block = std::max(1, (spans <= 2 ? 8 : kMostWarps) / spans);
-  const int blocks = ((a.out + 1) / 2 + pairs_per_block - 1) / pairs_per_block;
-  launch(a.rows == 1 ? linear_kernel<Format, 1> : linear_kernel<Format, 2>, blocks, dim3(kWarp, spans, pairs_per_block),
-         sizeof(float) * a.rows * a.in, stream, a);
+  static_assert(kMostRows == 2 && kMostLinearInputs == 2 * kUsualEach * kThreads);
+  const bool is_long = a.in > kUsualEach * kThreads;
+  Plan p{.a = a,
+         .spans = divide_up(a.in, (is_long ? 2 : 1) * kUsualEach * kWarp),
+         .row_bytes = a.in * bits_of(Format) / 8,
+         .scale_bytes = is_packed(Format) ? a.in / kQuantizationGroup * 2 : 0,
+         .input_bytes = divide_up(a.rows * (a.in + 4 * kInputPadding) * 4, 128) * 128,
+         .inverse_in = 1.0F / a.in};
+  p.teams = kWarps / p.spans;
+  p.scales_at = p.teams * p.row_bytes;
+  p.biases_at = p.scales_at + p.teams * p.scale_bytes;
+  p.side_bytes = p.biases_at + p.teams * p.scale_bytes;
+  p.inverse_spans = divide_up(256, p.spans);
+
+  // Two blocks share a multiprocessor: one at work, and the next kernel's, whose ring is filling.
+  const int half_of_shared = attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor) / 2;
+  const int most_shared = half_of_shared - kSharedToSpare / 2 + 256;
+  const int slots_that_fit = std::min((most_shared - p.input_bytes) / (2 * p.side_bytes), Ring::kMostSlots);
+  const bool streamed = overlaps() && !is_long && slots_that_fit >= 1 && a.out % 2 == 0 && p.scale_bytes % 16 == 0;
+  const int pairs = pairs_of(a);
+  const int resident = attribute(cudaDevAttrMultiProcessorCount) * (streamed || is_long ? 1 : 2);
+  const int blocks =
+      std::min(pairs, divide_up(divide_up(pairs, std::min(kMostPairs, kMostRounds * p.teams)), resident) * resident);
+  p.each_block = pairs / blocks;
+  p.left_over = pairs % blocks;
+  p.slots = streamed ? std::min(slots_that_fit, divide_up(divide_up(pairs, blocks), p.teams)) : 0;
+  p.slots_in_flight = std::min(p.slots, std::max(kBytesInFlight / (2 * p.side_bytes), 1));
+
+  const bool one = a.rows == 1;
+  const auto kernel =
+      is_long    ? linear_kernel<Format, 1, 2 * kUsualEach, false>
+      : streamed ? one ? linear_kernel<Format, 1, kUsualEach, true> : linear_kernel<Format, 2, kUsualEach, true>
+      : one ? linear_kernel<Format, 1, kUsualEach, false>
+                 : linear_kernel<Format, 2, kUsualEach, false>;
+  // A recorded launch may need more than this one, so the limit never falls.
+  constexpr int kMostInputBytes = kMostLinearInputs * 4 + kMostRows * kInputPadding * 16;
+  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                             streamed ? half_of_shared : kMostInputBytes));
+  // Once a multiprocessor holds two blocks of one kernel, it gets two of every second kernel, and all wait for it. So
+  // products with a norm, which are every second one, ask for more memory than two could have.
+  const int shared_bytes = streamed && a.norm ? half_of_shared : p.input_bytes + p.slots * 2 * p.side_bytes;
+  launch(kernel, blocks, kThreads + (streamed ? kWarp : 0), shared_bytes, stream, p,
+         streamed ? Carveout::shared : Carveout::any);
 }
 
 }  // namespace
 
 void linear(const LinearArgs& args, Stream stream) {
-  switch (args.format) {
-    case WeightFormat::f32:
-      return launch_linear<WeightFormat::f32>(args, stream);
-    case WeightFormat::bf16:
-      return launch_linear<WeightFormat::bf16>(args, stream);
-    case WeightFormat::q8:
-      return launch_linear<WeightFormat::q8>(args, stream);
-    case WeightFormat::q4:
-      return launch_linear<WeightFormat::q4>(args, stream);
-  }
+  with_format(args.format, [&](auto format) { launch_linear<format.value>(args, stream); });
 }
 
 }  // namespace kinevox::cuda

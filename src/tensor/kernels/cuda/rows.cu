@@ -23,7 +23,8 @@ __global__ void rows_kernel(RowsArgs a) {
 }  // namespace
 
 void take_rows(const RowsArgs& args, Stream stream) {
-  launch(rows_kernel, dim3(args.count, (args.width + kThreads - 1) / kThreads), kThreads, 0, stream, args);
+  launch(rows_kernel, dim3(args.count, divide_up(args.width, kThreads)), kThreads, 0, stream, args,
+         args.count <= kMostRows ? Carveout::shared : Carveout::any);
 }
 
 }  // namespace kinevox::cuda

@@ -1,19 +1,8 @@
 // What lies between the products of a diffusion transformer's block.
-#include "tensor/kernels/cuda/pack.cuh"
+#include "tensor/kernels/cuda/row.cuh"
 
 namespace kinevox::cuda {
 namespace {
-
-// Every thread gets the result.
-__device__ float block_sum(float value) {
-  __shared__ float partial[kWarp];
-  const int lane = threadIdx.x % kWarp;
-  value = warp_sum(value);
-  __syncthreads();  // An earlier sum may still be being read.
-  if (lane == 0) partial[threadIdx.x / kWarp] = value;
-  __syncthreads();
-  return warp_sum(lane < blockDim.x / kWarp ? partial[lane] : 0);
-}
 
 __device__ const float* row_of(const Table& table, std::int64_t token) {
   const int level = table.levels == nullptr ? 0 : table.levels[token];
@@ -22,7 +11,7 @@ __device__ const float* row_of(const Table& table, std::int64_t token) {
 }
 
 // A block takes a token, and a thread a pack from each half of it.
-template <class T>
+template <class T, bool kRounds>
 __global__ void __launch_bounds__(1024) modulate_kernel(ModulateArgs a) {
   wait_for_previous();
   const std::int64_t token = blockIdx.x;
@@ -45,14 +34,14 @@ __global__ void __launch_bounds__(1024) modulate_kernel(ModulateArgs a) {
   }
   const float gain =
       a.normalize ? rsqrtf(block_sum(sum_of_squares(x[0]) + sum_of_squares(x[1])) / a.x.width + a.eps) : 1;
-  if (!active) return;
-  for (int h = 0; h < 2; ++h) {
+  for (int h = 0; h < 2 && active; ++h) {
     const int column = first + h * half;
     const Pack scale = load(row_of(a.scale, token) + column);
     const Pack shift = load(row_of(a.shift, token) + column);
     for (int i = 0; i < kPack; ++i) x[h].v[i] = x[h].v[i] * gain * (1 + scale.v[i]) + shift.v[i];
-    store(x[h], static_cast<T*>(a.out) + token * a.x.width + column);
+    if (!kRounds) store(x[h], static_cast<T*>(a.out) + token * a.x.width + column);
   }
+  if (kRounds) store_fp8(x, a.x.width, a.rounded);
 }
 
 // A block takes a token, and a thread the two packs of a head that turn together.
@@ -108,24 +97,22 @@ __global__ void gate_heads_kernel(GateHeadsArgs a) {
   const auto [token, column] = place_of_thread(a.x);
   if (token >= a.x.count) return;
   Pack x = load<T>(a.x, token, column);
-  const float logit = widen(static_cast<const T*>(a.logits)[token * a.logit_stride + column / a.head_dim]);
-  const float gate = 2 / (1 + expf(-logit));
+  const float gate = gate_at<T>(a.gates, token, column);
   for (float& value : x.v) value *= gate;
   store(x, static_cast<T*>(a.out) + token * a.x.width + column);
 }
 
-int norm_threads(const Tokens& x) { return (x.width / (2 * kPack) + kWarp - 1) / kWarp * kWarp; }
-
 }  // namespace
 
 void modulate(const ModulateArgs& args, Stream stream) {
-  const auto kernel = args.x.bf16 ? modulate_kernel<Bf16> : modulate_kernel<float>;
-  launch(kernel, args.x.count, norm_threads(args.x), 0, stream, args);
+  const auto plain = args.x.bf16 ? modulate_kernel<Bf16, false> : modulate_kernel<float, false>;
+  const auto rounding = args.x.bf16 ? modulate_kernel<Bf16, true> : modulate_kernel<float, true>;
+  launch(args.out != nullptr ? plain : rounding, args.x.count, row_threads(args.x), 0, stream, args);
 }
 
 void norm_and_rotate(const RotateArgs& args, Stream stream) {
   const auto kernel = args.x.bf16 ? rotate_kernel<Bf16> : rotate_kernel<float>;
-  launch(kernel, args.x.count, norm_threads(args.x), 0, stream, args);
+  launch(kernel, args.x.count, row_threads(args.x), 0, stream, args);
 }
 
 void add_gated(const AddGatedArgs& args, Stream stream) {

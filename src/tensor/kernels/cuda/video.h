@@ -1,5 +1,5 @@
 // The fused kernels of the video models. Each is one pass over large tensors, so what counts is the bytes moved.
-// tensor/transformer.h and tensor/volume.h explain what they compute.
+// tensor/transformer.h, tensor/fp8.h and tensor/volume.h explain what they compute.
 #pragma once
 
 #include <cstdint>
@@ -32,12 +32,21 @@ struct Table {
   const int* levels;
 };
 
+inline constexpr float kLargestFp8 = 448;
+
+// Where tokens go that are rounded to fp8.
+struct Fp8Rows {
+  std::uint8_t* codes;
+  float* scales;
+};
+
 struct ModulateArgs {
   Tokens x;
   Table scale, shift;
   bool centre, normalize;
   float eps;
-  void* out;
+  void* out;  // Or, if that is null:
+  Fp8Rows rounded;
 };
 
 struct AddGatedArgs {
@@ -56,11 +65,36 @@ struct RotateArgs {
   void* out;
 };
 
+struct HeadGates {
+  const void* logits;  // Of the tokens' type.
+  std::int64_t stride;
+  int head_dim;
+};
+
 struct GateHeadsArgs {
   Tokens x;
-  const void* logits;  // Of the type of x.
-  std::int64_t logit_stride;
-  int head_dim;
+  HeadGates gates;
+  void* out;
+};
+
+// The tokens have a width that suits a norm. They are rounded after the GELU, and the gates unless those are null.
+struct ToFp8Args {
+  Tokens x;
+  bool gelu;
+  HeadGates gates;
+  Fp8Rows out;
+};
+
+// `count` contiguous weights, to bf16 or float32.
+struct WidenArgs {
+  const void* codes;
+  std::int64_t count;
+  const float* row_scales;  // Of fp8 rows
+  int width;                // of this width. Or, if they are null,
+  int bits;                 // the weights are packed in groups.
+  const Bf16* scales;
+  const Bf16* biases;
+  bool bf16;
   void* out;
 };
 
@@ -85,6 +119,8 @@ void modulate(const ModulateArgs& args, Stream stream);
 void add_gated(const AddGatedArgs& args, Stream stream);
 void norm_and_rotate(const RotateArgs& args, Stream stream);
 void gate_heads(const GateHeadsArgs& args, Stream stream);
+void to_fp8(const ToFp8Args& args, Stream stream);
+void widen_weights(const WidenArgs& args, Stream stream);
 void pixel_norm_silu(const PixelNormArgs& args, Stream stream);
 void add_bias(const AddBiasArgs& args, Stream stream);
 
