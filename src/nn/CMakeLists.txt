@@ -1,1 +1,1 @@
-kinevox_library(nn SOURCES attention.cpp conv.cpp decoder.cpp PUBLIC kinevox_weights)
+kinevox_library(nn SOURCES attention.cpp conv.cpp decoder.cpp linear.cpp mel.cpp PUBLIC kinevox_weights)

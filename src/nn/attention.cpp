@@ -48,11 +48,11 @@ AttentionConfig parse_attention_config(const Config& config) {
   return c;
 }
 
-Attention::Attention(const Weights& w, const AttentionConfig& c)
+Attention::Attention(const Weights& w, const AttentionConfig& c, const Tensor& gain)
     : config_(c),
       qkv_(w.matrix(
           {{"q_proj", c.heads * c.head_dim}, {"k_proj", c.kv_heads * c.head_dim}, {"v_proj", c.kv_heads * c.head_dim}},
-          c.width)),
+          c.width, gain)),
       qkv_bias_(qkv_bias(w, c)),
       out_(w / "o_proj", {.in = c.heads * c.head_dim, .out = c.width}),
       spec_{.frequencies = rope_frequencies(c, w.device()),
@@ -67,11 +67,19 @@ KeysAndValues Attention::make_past(int capacity, int sequences) const {
   return {uninitialized(shape, device), uninitialized(shape, device), sequences};
 }
 
+Tensor Attention::project(const Tensor& x, Fusion fusion) const {
+  fusion.bias = qkv_bias_;
+  return linear(x, qkv_, fusion);
+}
+
 Tensor Attention::operator()(const Tensor& x, const Tensor& start, KeysAndValues& past, const Fusion& before,
                              const Fusion& after) const {
-  Fusion first = before;
-  first.bias = qkv_bias_;
-  return out_(causal_attention(linear(x, qkv_, first), start, past, spec_), after);
+  return out_(causal_attention(project(x, before), start, past, spec_), after);
+}
+
+Tensor Attention::operator()(const Tensor& x, const Sequences& sequences, int layer, const Fusion& before,
+                             const Fusion& after) const {
+  return out_(causal_attention(project(x, before), sequences, layer, spec_), after);
 }
 
 }  // namespace kinevox

@@ -26,7 +26,8 @@ AttentionConfig parse_attention_config(const Config& config);
 // Causal self-attention with RoPE and grouped queries, from q_proj, k_proj, v_proj and o_proj.
 class Attention {
  public:
-  Attention(const Weights& w, const AttentionConfig& c);
+  // `gain` is the weight of the norm before it, as Weights::matrix takes it.
+  Attention(const Weights& w, const AttentionConfig& c, const Tensor& gain = {});
 
   // Room for `capacity` positions of each sequence. Their heads lie one after another.
   KeysAndValues make_past(int capacity, int sequences = 1) const;
@@ -36,7 +37,13 @@ class Attention {
   Tensor operator()(const Tensor& x, const Tensor& start, KeysAndValues& past, const Fusion& before = {},
                     const Fusion& after = {}) const;
 
+  // The same for sequences that have a cache each, of which this is layer `layer`.
+  Tensor operator()(const Tensor& x, const Sequences& sequences, int layer, const Fusion& before,
+                    const Fusion& after) const;
+
  private:
+  Tensor project(const Tensor& x, Fusion fusion) const;
+
   AttentionConfig config_;
   Matrix qkv_;
   Tensor qkv_bias_;

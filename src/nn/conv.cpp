@@ -25,10 +25,19 @@ Tensor phased_weight(const Weights& w, const ConvSpec& spec) {
   return reshape(transpose(weight, 0, 3), {spec.stride * spec.out, steps, spec.in});
 }
 
+ConvWeight laid_out(const Tensor& weight, const ConvSpec& spec, Device device) {
+  return spec.half ? ConvWeight(HalfMatrix(weight, device)) : ConvWeight(Matrix(weight, device));
+}
+
+Tensor convolve(const Tensor& x, const ConvWeight& weight, const Window& window, const Fusion& fusion) {
+  if (const auto* half = std::get_if<HalfMatrix>(&weight)) return half->convolve(x, window, fusion);
+  return conv1d(x, std::get<Matrix>(weight), window, fusion);
+}
+
 }  // namespace
 
 Conv1d::Conv1d(const Weights& w, const ConvSpec& spec)
-    : spec_(spec), weight_(conv_weight(w, spec), w.device()), bias_(bias_of(w, spec)) {}
+    : spec_(spec), weight_(laid_out(conv_weight(w, spec), spec, w.device())), bias_(bias_of(w, spec)) {}
 
 Tensor Conv1d::run(const Tensor& x, int padding, Fusion fusion) const {
   fusion.bias = bias_;
@@ -36,7 +45,7 @@ Tensor Conv1d::run(const Tensor& x, int padding, Fusion fusion) const {
                       .dilation = spec_.dilation,
                       .pad_before = padding / 2,
                       .pad_after = padding - padding / 2};
-  return conv1d(x, weight_, window, fusion);
+  return convolve(x, weight_, window, fusion);
 }
 
 Tensor Conv1d::operator()(const Tensor& x, const Fusion& fusion) const { return run(x, 0, fusion); }
@@ -45,12 +54,12 @@ Tensor Conv1d::centred(const Tensor& x, const Fusion& fusion) const { return run
 
 ConvTranspose1d::ConvTranspose1d(const Weights& w, const ConvSpec& spec)
     : spec_(spec),
-      weight_(phased_weight(w, spec), w.device()),
+      weight_(laid_out(phased_weight(w, spec), spec, w.device())),
       bias_(spec.bias ? concat(std::vector(spec.stride, bias_of(w, spec)), 0) : Tensor()) {}
 
 Tensor ConvTranspose1d::run(const Tensor& x, int padding, Fusion fusion) const {
   fusion.bias = bias_;
-  return reshape(conv1d(x, weight_, {.pad_before = padding, .pad_after = padding}, fusion), {-1, spec_.out});
+  return reshape(convolve(x, weight_, {.pad_before = padding, .pad_after = padding}, fusion), {-1, spec_.out});
 }
 
 Tensor ConvTranspose1d::operator()(const Tensor& x, const Fusion& fusion) const { return run(x, 0, fusion); }

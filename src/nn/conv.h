@@ -2,7 +2,9 @@
 #pragma once
 
 #include <utility>
+#include <variant>
 
+#include "tensor/half.h"
 #include "tensor/matrix.h"
 #include "weights/weights.h"
 
@@ -15,7 +17,10 @@ struct ConvSpec {
   int stride = 1;
   int dilation = 1;
   bool bias = true;
+  bool half = false;  // Whether products to the precision of float16 will do.
 };
+
+using ConvWeight = std::variant<Matrix, HalfMatrix>;
 
 class Conv1d {
  public:
@@ -36,7 +41,7 @@ class Conv1d {
   Tensor run(const Tensor& x, int padding, Fusion fusion) const;
 
   ConvSpec spec_;
-  Matrix weight_;
+  ConvWeight weight_;
   Tensor bias_;
 };
 
@@ -58,7 +63,7 @@ class ConvTranspose1d {
   Tensor run(const Tensor& x, int padding, Fusion fusion) const;
 
   ConvSpec spec_;
-  Matrix weight_;
+  ConvWeight weight_;
   Tensor bias_;
 };
 

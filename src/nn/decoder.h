@@ -24,18 +24,21 @@ struct DecoderConfig {
 // window, layer_scales and last_norm.
 DecoderConfig parse_decoder_config(const Config& config);
 
-// One entry for each layer. A copy may share its memory, so only one of the two may be written.
-using KvCache = std::vector<KeysAndValues>;
+// The first `length` positions of a cache of one sequence, in new memory with room for `capacity`.
+KvCache regrown(const KvCache& cache, int length, int capacity);
 
 class DecoderLayer {
  public:
-  DecoderLayer(const Weights& w, const DecoderConfig& c);
+  DecoderLayer(const Weights& w, const DecoderConfig& c, int index);
 
   KeysAndValues make_past(int capacity, int sequences) const { return attention_.make_past(capacity, sequences); }
 
   Tensor operator()(const Tensor& x, const Tensor& start, KeysAndValues& past) const;
+  Tensor operator()(const Tensor& x, const Sequences& sequences, int layer) const;
 
  private:
+  Tensor feed_forward(const Tensor& x) const;
+
   RmsNorm attention_norm_, mlp_norm_;
   Attention attention_;
   Matrix gate_and_up_;
@@ -54,6 +57,9 @@ class Decoder {
   // through norm(), so that the caller can fuse that into its head. With more entries in `start`, the rows go in equal
   // shares to the first so many sequences of the cache.
   Tensor operator()(const Tensor& x, const Tensor& start, KvCache& cache) const;
+
+  // The same for sequences that have a cache each.
+  Tensor operator()(const Tensor& x, const Sequences& sequences) const;
 
   const RmsNorm& norm() const { return norm_.value(); }
 

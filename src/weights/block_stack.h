@@ -33,13 +33,14 @@ class BlockStack {
   // Block i is at `w / i`. Destroying the stack frees all that it holds.
   BlockStack(const Weights& w, int count, const Residency& residency, Make make, const LoadProgress& progress = {})
       : count_(count), make_(std::move(make)), stream_(std::make_unique<BlockStream>(w, residency.pinned)) {
-    resident_.reserve(std::clamp(residency.resident, 0, count));
-    for (int index = 0; index < count; ++index) {
-      if (index < residency.resident) {
-        resident_.push_back(make_(w / index, index));
-      } else {
-        stream_->add(index);
-      }
+    const int resident = std::clamp(residency.resident, 0, count);
+    resident_.reserve(resident);
+    stream_->load(resident, [&](const Weights& place, int index) {
+      resident_.push_back(make_(place, index));
+      if (progress) progress(index + 1, count);
+    });
+    for (int index = resident; index < count; ++index) {
+      stream_->add(index);
       if (progress) progress(index + 1, count);
     }
   }

@@ -11,12 +11,15 @@
 
 namespace kinevox {
 
-// The weights of those blocks of a BlockStack that are not resident.
+// Brings the weights of a BlockStack's blocks: once if they are resident, and otherwise for each turn.
 class BlockStream {
  public:
   BlockStream(Weights blocks, bool pinned);
 
-  // Blocks are added in the order of their use.
+  // Calls `keep` with the place of each of the first `count` blocks. On a GPU, the next is on its way meanwhile.
+  void load(int count, const std::function<void(const Weights&, int index)>& keep) const;
+
+  // The others are added in the order of their use.
   void add(int index);
 
   // Starts to fetch the first blocks, unless they are on their way.

@@ -6,7 +6,7 @@
 #include <map>
 #include <utility>
 
-#include "weights/byte_reader.h"
+#include "base/byte_reader.h"
 
 namespace kinevox {
 namespace {
@@ -14,13 +14,17 @@ namespace {
 using Kind = PickleValue::Kind;
 using Items = std::vector<const PickleValue*>;
 
+constexpr int kMostSteps = 1 << 20;  // One byte can make a value of a hundred.
+
 // Named as in Python's pickletools.
 enum class Opcode : std::uint8_t {
   proto = 0x80,
+  frame = 0x95,
   stop = '.',
   mark = '(',
   binput = 'q',
   long_binput = 'r',
+  memoize = 0x94,
   binget = 'h',
   long_binget = 'j',
   none = 'N',
@@ -29,7 +33,12 @@ enum class Opcode : std::uint8_t {
   binint = 'J',
   binint1 = 'K',
   binint2 = 'M',
+  long1 = 0x8A,
+  binfloat = 'G',
+  short_binunicode = 0x8C,
   binunicode = 'X',
+  short_binbytes = 'C',
+  binbytes = 'B',
   empty_tuple = ')',
   tuple1 = 0x85,
   tuple2 = 0x86,
@@ -42,6 +51,7 @@ enum class Opcode : std::uint8_t {
   setitem = 's',
   setitems = 'u',
   global = 'c',
+  stack_global = 0x93,
   reduce = 'R',
   newobj = 0x81,
   build = 'b',
@@ -57,23 +67,34 @@ class Machine {
 
   const PickleValue* run() {
     const auto next = [&] { return Opcode{input_.number<std::uint8_t>()}; };
-    for (Opcode code = next(); code != Opcode::stop; code = next()) step(code);
+    int steps = 0;
+    for (Opcode code = next(); code != Opcode::stop; code = next()) {
+      require(++steps <= kMostSteps);
+      step(code);
+    }
     require(stack_.size() == 1 && marks_.empty());
     return stack_.back();
   }
+
+  std::size_t left() const { return input_.left(); }
 
  private:
   void step(Opcode code) {
     using enum Opcode;
     switch (code) {
       case proto:
-        return require(input_.number<std::uint8_t>() == 2);
+        return require(std::string_view("\2\3\4\5").find(input_.take(1)) != std::string_view::npos);
+      case frame:
+        input_.number<std::uint64_t>();  // Only a hint for reading ahead.
+        return;
       case mark:
         return marks_.push_back(stack_.size());
       case binput:
         return remember(input_.number<std::uint8_t>());
       case long_binput:
         return remember(input_.number<std::uint32_t>());
+      case memoize:
+        return remember(static_cast<std::uint32_t>(memo_.size()));
       case binget:
         return recall(input_.number<std::uint8_t>());
       case long_binget:
@@ -90,6 +111,16 @@ class Machine {
         return push({.kind = Kind::integer, .integer = input_.number<std::uint8_t>()});
       case binint2:
         return push({.kind = Kind::integer, .integer = input_.number<std::uint16_t>()});
+      case long1:
+        return push({.kind = Kind::other_number, .text = input_.take(input_.number<std::uint8_t>())});
+      case binfloat:
+        return push({.kind = Kind::other_number, .text = input_.take(sizeof(double))});
+      case short_binbytes:
+        return push({.kind = Kind::bytes, .text = input_.take(input_.number<std::uint8_t>())});
+      case binbytes:
+        return push({.kind = Kind::bytes, .text = input_.take(input_.number<std::uint32_t>())});
+      case short_binunicode:
+        return push({.kind = Kind::text, .text = input_.take(input_.number<std::uint8_t>())});
       case binunicode:
         return push({.kind = Kind::text, .text = input_.take(input_.number<std::uint32_t>())});
       case empty_tuple:
@@ -116,6 +147,8 @@ class Machine {
         return add_to_dict(pop_to_mark());
       case global:
         return push({.kind = Kind::global, .text = read_global()});
+      case stack_global:
+        return push({.kind = Kind::global, .text = pop_global()});
       case reduce:
       case newobj:
         return make_object();
@@ -180,12 +213,21 @@ class Machine {
   }
 
   std::string_view read_global() {
-    std::string name(input_.line());
-    name.append(" ").append(input_.line());
+    const std::string_view module = input_.line();
+    return known_global(module, input_.line());
+  }
+
+  std::string_view pop_global() {
+    const std::string_view member = pop_one(Kind::text)->text;
+    return known_global(pop_one(Kind::text)->text, member);
+  }
+
+  std::string_view known_global(std::string_view module, std::string_view member) const {
+    std::string name = fmt::format("{} {}", module, member);
     if (const auto known = std::ranges::find(globals_, name); known != globals_.end()) return *known;
     name.resize(std::min<std::size_t>(name.size(), 100));
     for (char& c : name) c = c == ' ' ? '.' : c > ' ' && c <= '~' ? c : '?';
-    throw bad_model_file(file_, fmt::format("names {}, which is Python code and no part of a voice", name));
+    throw bad_model_file(file_, fmt::format("names {}, which is Python code and not data", name));
   }
 
   void make_object() {
@@ -209,7 +251,10 @@ class Machine {
 
 }  // namespace
 
-Pickle::Pickle(std::string_view bytes, std::span<const std::string_view> globals, const std::string& file)
-    : root_(Machine(bytes, globals, file, values_).run()) {}
+Pickle::Pickle(std::string_view bytes, std::span<const std::string_view> globals, const std::string& file) {
+  Machine machine(bytes, globals, file, values_);
+  root_ = machine.run();
+  size_ = bytes.size() - machine.left();
+}
 
 }  // namespace kinevox

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 #include <map>
 #include <nlohmann/json.hpp>
@@ -21,6 +22,8 @@ using Json = nlohmann::json;
 
 constexpr std::uint64_t kMostHeaderBytes = 100'000'000;  // The format's own limit.
 
+constexpr std::string_view kFp8 = "F8_E4M3";
+
 struct StoredType {
   std::string_view name;
   std::uint64_t bytes;
@@ -28,12 +31,13 @@ struct StoredType {
 };
 
 // A file may hold other types, as long as nothing asks for them.
-constexpr std::array<StoredType, 7> kTypes = {{{"F32", 4, DType::f32},
+constexpr std::array<StoredType, 8> kTypes = {{{"F32", 4, DType::f32},
                                                {"BF16", 2, DType::bf16},
                                                {"F16", 2, DType::f16},
                                                {"I32", 4, DType::i32},
                                                {"U32", 4, DType::u32},
                                                {"U8", 1, DType::u8},
+                                               {kFp8, 1, DType::u8},
                                                {"I8", 1, DType::u8}}};  // Some re-saves hold a tokenizer's text so.
 
 const StoredType* find_type(std::string_view name) {
@@ -196,6 +200,16 @@ Contents map_shards(const std::set<fs::path>& shards) {
   return all;
 }
 
+// A Python number that was saved as it was, as a LoRA's alpha often is.
+std::optional<float> wide_scalar(const Entry& entry) {
+  std::int64_t bits = 0;
+  if (!entry.shape.empty() || entry.bytes.size() != sizeof(bits)) return std::nullopt;
+  std::memcpy(&bits, entry.bytes.data(), sizeof(bits));
+  if (entry.type == "I64") return static_cast<float>(bits);
+  if (entry.type == "F64") return static_cast<float>(std::bit_cast<double>(bits));
+  return std::nullopt;
+}
+
 class Safetensors : public WeightSource {
  public:
   Safetensors(std::string file, Contents contents)
@@ -216,8 +230,10 @@ class Safetensors : public WeightSource {
 
   Tensor read(const std::string& name) const override {
     const Entry& entry = entries_.at(name);
+    if (const std::optional<float> number = wide_scalar(entry)) return from_floats({&*number, 1}, {}, kHost);
     const StoredType* type = find_type(entry.type);
-    if (type == nullptr) {
+    // Fp8 is read as bytes, and a layer knows it by its scale. Int8 and NVFP4 have scales of the same name.
+    if (type == nullptr || (type->dtype == DType::u8 && (entry.type == kFp8) != entries_.contains(name + "_scale"))) {
       throw bad_model_file(file_,
                            fmt::format("holds {} as {}, which Kinevox does not read", name, Json(entry.type).dump()));
     }

@@ -24,7 +24,8 @@ constexpr std::array<std::string_view, 7> kGlobals = {"transformers.modeling_out
                                                       kHalfStorage,
                                                       kFloatStorage};
 
-// A published voice has a pickle of 10 kB, in which about 260 places are found by names of up to 50 bytes.
+// A published voice has a pickle of 10 kB, in which about 260 places are found by names of up to 50 bytes. That of
+// the depth model has about 100 kB.
 constexpr std::size_t kMostPickleBytes = std::size_t{256} << 10;
 constexpr int kMostPlaces = 20'000;        // A value counts each time that it is referred to.
 constexpr std::size_t kLongestName = 200;  // Which also bounds the depth.
@@ -40,7 +41,8 @@ class TorchFile : public WeightSource {
     folder_ = first.substr(0, std::min(first.find('/'), kLongestName));
     const std::optional<std::string_view> pickle = member("data.pkl");
     if (!pickle) throw bad_model_file(file_, "is damaged or is not a file from torch.save");
-    if (pickle->size() > kMostPickleBytes) throw bad_model_file(file_, "holds far more than a voice does");
+    if (pickle->size() > kMostPickleBytes)
+      throw bad_model_file(file_, "holds far more than a voice or a small model does");
     if (member("byteorder").value_or("little") != "little") throw bad_model_file(file_, "is not little-endian");
     collect(Pickle(*pickle, kGlobals, file_).root(), "");
   }
@@ -70,7 +72,7 @@ class TorchFile : public WeightSource {
   // `prefix` is the value's name with a dot after it, or empty.
   void collect(const PickleValue& value, const std::string& prefix) {
     if (++places_ > kMostPlaces || prefix.size() > kLongestName) {
-      throw bad_model_file(file_, "holds far more than a voice does, or is nested too deeply");
+      throw bad_model_file(file_, "holds far more than a voice or a small model does, or is nested too deeply");
     }
     if (value.kind == Kind::object && value.text == kRebuildTensor) {
       add(prefix.substr(0, prefix.size() - 1), *value.arguments);

@@ -36,12 +36,18 @@ std::optional<DType> dtype_of(const PickleValue& type) {
 }  // namespace
 
 std::optional<TorchView> TorchView::parse(const PickleValue& arguments, const FindStorage& find_storage) {
+  return arguments.items.empty() ? std::nullopt : parse(arguments, *arguments.items.front(), find_storage);
+}
+
+std::optional<TorchView> TorchView::parse(const PickleValue& arguments, const PickleValue& storage_id,
+                                          const FindStorage& find_storage) {
   // Storage, offset, shape, strides, requires_grad and hooks. A seventh would say that the values are negated.
   const auto& given = arguments.items;
-  if (given.size() != 6 || given[0]->kind != Kind::persistent_id || !is_count(given[1])) return std::nullopt;
-  // "storage", type, key, device and elements.
-  const auto& id = given[0]->arguments->items;
-  if (id.size() != 5 || id[0]->text != "storage" || id[2]->kind != Kind::text || !is_count(id[4])) return std::nullopt;
+  if (given.size() != 6 || storage_id.kind != Kind::persistent_id || !is_count(given[1])) return std::nullopt;
+  // "storage", type, key, device and elements. The older format adds None, for a view that it no longer makes.
+  const auto& id = storage_id.arguments->items;
+  const bool is_whole = id.size() == 5 || (id.size() == 6 && id[5]->kind == Kind::none);
+  if (!is_whole || id[0]->text != "storage" || id[2]->kind != Kind::text || !is_count(id[4])) return std::nullopt;
 
   const std::optional<DType> dtype = dtype_of(*id[1]);
   const std::optional<std::string_view> storage = find_storage(id[2]->text);

@@ -24,6 +24,10 @@ class TorchView {
   // storage or is larger than it.
   static std::optional<TorchView> parse(const PickleValue& arguments, const FindStorage& find_storage);
 
+  // The same where the first argument is no persistent id, and `storage_id` is the one that it stands for.
+  static std::optional<TorchView> parse(const PickleValue& arguments, const PickleValue& storage_id,
+                                        const FindStorage& find_storage);
+
   const Shape& shape() const { return shape_; }
 
   Tensor contiguous() const;

@@ -20,6 +20,11 @@ Quantized stack(const std::vector<Quantized>& parts) {
   return {all(&Quantized::codes), all(&Quantized::scales), all(&Quantized::biases), parts.front().bits};
 }
 
+// How much an error in each input's weights counts.
+std::vector<float> importance(const Tensor& gain, std::int64_t in) {
+  return gain ? to_floats(gain * gain) : std::vector<float>(in, 1);
+}
+
 }  // namespace
 
 Weights::Weights(std::shared_ptr<const WeightSource> source, Device device)
@@ -39,6 +44,12 @@ Weights Weights::with(Quantization quantization) const {
   return same;
 }
 
+Weights Weights::sensitive() const {
+  Weights same = *this;
+  same.sensitive_ = true;
+  return same;
+}
+
 Weights Weights::as_stored() const {
   Weights same = *this;
   same.quantization_.reset();
@@ -54,6 +65,12 @@ Weights Weights::with(DType dtype) const {
 Weights Weights::with(std::shared_ptr<const WeightSource> source) const {
   Weights same = *this;
   same.source_ = std::move(source);
+  return same;
+}
+
+Weights Weights::with(std::shared_ptr<const LoraStack> loras) const {
+  Weights same = *this;
+  same.loras_ = std::move(loras);
   return same;
 }
 
@@ -121,8 +138,10 @@ Quantized Weights::packed(std::int64_t out, std::int64_t in, int bits) const {
   return {codes, cast(stored("scales", groups), DType::bf16), cast(stored("biases", groups), DType::bf16), bits};
 }
 
-Matrix Weights::matrix(const std::vector<Rows>& layers, std::int64_t in) const {
-  const Quantization held = quantization_ ? *quantization_ : (*this / layers.front().layer).stored_quantization(in);
+Matrix Weights::matrix(const std::vector<Rows>& layers, std::int64_t in, const Tensor& gain) const {
+  const Quantization as_stored = (*this / layers.front().layer).stored_quantization(in);
+  Quantization held = quantization_.value_or(as_stored);
+  if (sensitive_ && held == Quantization::four_bits && held != as_stored) held = Quantization::eight_bits;
   const int bits = in % Quantized::kGroupSize == 0 ? static_cast<int>(held) : 0;
   std::vector<Tensor> dense_parts;
   std::vector<Quantized> packed_parts;
@@ -137,7 +156,8 @@ Matrix Weights::matrix(const std::vector<Rows>& layers, std::int64_t in) const {
     if (bits == 0) {
       dense_parts.push_back(dtype_ == DType::f32 ? dense : cast(dense, dtype_));
     } else {
-      packed_parts.push_back(quantize(dense, bits));
+      packed_parts.push_back(
+          quantize(to_device(dense, kHost), bits, bits == 4 ? importance(gain, in) : std::vector<float>()));
     }
   }
   return bits == 0 ? Matrix(concat(dense_parts, 0), device_) : Matrix(stack(packed_parts), device_);

@@ -14,6 +14,8 @@
 
 namespace kinevox {
 
+class LoraStack;
+
 class Weights {
  public:
   Weights(std::shared_ptr<const WeightSource> source, Device device);
@@ -27,12 +29,20 @@ class Weights {
   // The same place, from which matrix() gives matrices held as they are stored: packed ones stay packed.
   Weights as_stored() const;
 
+  // The same place, from which matrix() rounds to 8 bits what it would have rounded to 4.
+  Weights sensitive() const;
+
   // The same place, for layers that compute in `dtype`: float32, as at first, or bf16.
   Weights with(DType dtype) const;
 
   // The same place in another source.
   Weights with(std::shared_ptr<const WeightSource> source) const;
 
+  // The same place, whose linear layers follow the LoRAs that `loras` holds whenever they are called.
+  Weights with(std::shared_ptr<const LoraStack> loras) const;
+
+  const std::string& name() const { return prefix_; }
+  const std::shared_ptr<const LoraStack>& loras() const { return loras_; }
   Device device() const { return device_; }
   DType dtype() const { return dtype_; }
   const WeightSource& source() const { return *source_; }
@@ -55,8 +65,9 @@ class Weights {
   };
 
   // The `weight` [count, in] of each of these linear layers, plain or in MLX's packing, stacked as one matrix. A matrix
-  // whose `in` is no multiple of the group size stays in floating point.
-  Matrix matrix(const std::vector<Rows>& layers, std::int64_t in) const;
+  // whose `in` is no multiple of the group size stays in floating point. `gain` [in] is the weight of the norm before
+  // it: rounding to 4 bits takes the most care over the inputs that this makes large.
+  Matrix matrix(const std::vector<Rows>& layers, std::int64_t in, const Tensor& gain = {}) const;
 
   // How the linear layer here is stored.
   Quantization stored_quantization(std::int64_t in) const;
@@ -72,9 +83,11 @@ class Weights {
   Tensor read(std::string_view name, const Shape& expected) const;
 
   std::shared_ptr<const WeightSource> source_;
+  std::shared_ptr<const LoraStack> loras_;
   Device device_;
   DType dtype_ = DType::f32;
   std::optional<Quantization> quantization_ = Quantization::none;  // Nothing for as stored.
+  bool sensitive_ = false;
   std::string prefix_;
 };
 

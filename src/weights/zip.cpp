@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "weights/byte_reader.h"
+#include "base/byte_reader.h"
 
 namespace kinevox {
 namespace {

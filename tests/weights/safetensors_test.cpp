@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <bit>
+
 #include "support/scratch.h"
 
 namespace kinevox {
@@ -20,6 +22,26 @@ std::string file_of(const std::string& header, const std::vector<float>& data) {
 std::string entry(const std::string& name, const std::string& shape, const std::string& offsets,
                   const std::string& dtype = "F32") {
   return '"' + name + R"(":{"dtype":")" + dtype + R"(","shape":)" + shape + R"(,"data_offsets":)" + offsets + "}";
+}
+
+TEST(Safetensors, ReadsALoneNumberOf64Bits) {
+  const ScratchFolder folder;
+  const std::string header = "{" + entry("a", "[]", "[0,8]", "I64") + "," + entry("b", "[]", "[8,16]", "F64") + "}";
+  const auto source = open_safetensors(folder.write(
+      "m.safetensors", file_of(header, {std::bit_cast<float>(16), 0, 0, std::bit_cast<float>(0x3FF80000)})));
+  EXPECT_THAT(to_floats(source->read("a")), ElementsAre(16));
+  EXPECT_THAT(to_floats(source->read("b")), ElementsAre(1.5));
+}
+
+TEST(Safetensors, ReadsFp8OnlyWithItsScaleAndNothingElseWithOne) {
+  const ScratchFolder folder;
+  const auto read = [&](const std::string& type, const std::string& other) {
+    const std::string header = "{" + entry("w", "[2,2]", "[0,4]", type) + "," + entry(other, "[]", "[4,8]") + "}";
+    return to_bytes(open_safetensors(folder.write("m.safetensors", file_of(header, {1, 2})))->read("w"));
+  };
+  EXPECT_THAT(read("F8_E4M3", "w_scale"), ElementsAre(0, 0, 0x80, 0x3F));
+  EXPECT_THAT(error_from(ErrorCode::bad_model, [&] { read("F8_E4M3", "bias"); }), HasSubstr("F8_E4M3"));
+  EXPECT_THAT(error_from(ErrorCode::bad_model, [&] { read("I8", "w_scale"); }), HasSubstr("I8"));
 }
 
 TEST(Safetensors, ReadsTensorsAtAnyAlignmentAfterTheSourceHasGone) {

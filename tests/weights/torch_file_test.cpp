@@ -147,7 +147,7 @@ TEST_F(TorchFile, RefusesForeignGlobalsByName) {
   EXPECT_THAT(refusal(archive(tensor({.type = "LongStorage"}))), HasSubstr("names torch.LongStorage,"));
   EXPECT_THAT(refusal(archive("ca\x1B\nb\n")), HasSubstr("names a?.b,"));
   // The other ways to name one.
-  EXPECT_THAT(refusal(archive(text("builtins") + text("print") + "\x93")), HasSubstr("opcode 0x93"));
+  EXPECT_THAT(refusal(archive(text("builtins") + text("print") + "\x93")), HasSubstr("names builtins.print,"));
   EXPECT_THAT(refusal(archive("(ibuiltins\nprint\n")), HasSubstr("opcode 0x69"));
 }
 

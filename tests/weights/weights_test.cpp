@@ -45,7 +45,33 @@ TEST(Weights, HoldAMatrixAsAskedHoweverItIsStored) {
   EXPECT_TRUE(is_close(held(Quantization::none), floats, 0));
   EXPECT_TRUE(
       is_close(held(Quantization::eight_bits), concat({dequantize(quantize(plain, 8)), dequantize(packed)}, 0), 1e-6));
-  EXPECT_TRUE(is_close(held(Quantization::four_bits), dequantize(quantize(floats, 4)), 1e-6));
+  EXPECT_TRUE(
+      is_close(held(Quantization::four_bits), dequantize(quantize(floats, 4, std::vector<float>(128, 1))), 1e-6));
+}
+
+TEST(Weights, RoundToFourBitsWithCareForTheInputsThatANormMakesLarge) {
+  const Tensor weight = random_tensor({64, 128}, 1), gain = exp(random_tensor({128}, 2) * 2);
+  const Weights w = weights_of({{"weight", weight}}).with(Quantization::four_bits);
+  const auto error = [&](const Tensor& rounded) {
+    const Tensor off = (rounded - weight) * gain;
+    return to_floats(sum(sum(off * off, 0), 1)).front();
+  };
+  const float plain = error(dequantize(quantize(weight, 4)));
+  const float searched = error(values_of(w.matrix({{"", 64}}, 128), 128));
+  EXPECT_LT(searched, plain);
+  EXPECT_LT(error(values_of(w.matrix({{"", 64}}, 128, gain), 128)), 0.9F * searched);
+}
+
+TEST(Weights, KeepEightBitsOfASensitiveLayerUnlessItIsStoredInFour) {
+  const Tensor plain = random_tensor({5, 128}, 1);
+  const Quantized packed = quantize(plain, 4);
+  const Weights w =
+      weights_of(
+          {{"a.weight", plain}, {"b.weight", packed.codes}, {"b.scales", packed.scales}, {"b.biases", packed.biases}})
+          .with(Quantization::four_bits)
+          .sensitive();
+  EXPECT_TRUE(is_close(values_of(w.matrix({{"a", 5}}, 128), 128), dequantize(quantize(plain, 8)), 1e-6));
+  EXPECT_TRUE(is_close(values_of(w.matrix({{"b", 5}}, 128), 128), dequantize(packed), 1e-6));
 }
 
 TEST(Weights, AsStoredNeitherPackNorUnpack) {
