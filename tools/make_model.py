@@ -4,11 +4,14 @@ import argparse
 import hashlib
 from pathlib import Path
 
-from tools.ltx import checkpoint as ltx
-from tools.ltx import repack
+from tools.dpt import checkpoint as dpt
+from tools.ltx import folders as ltx
+from tools.ltx import fp8, gguf, lora, repack
 from tools.piper_voice import write_tiny_voices
 from tools.qwen3_tts.checkpoint import ENDLESS, REAL_SIZE, TINY, write_checkpoint
 from tools.vibevoice import checkpoint as vibevoice
+from tools.whisper import checkpoint as whisper
+from tools.z_image import checkpoint as z_image
 
 
 def write_tiny(folder: Path) -> None:
@@ -17,9 +20,17 @@ def write_tiny(folder: Path) -> None:
     vibevoice.write_checkpoint(vibevoice.TINY, folder / "vibevoice")
     write_tiny_voices(folder / "piper")
     for name, model in ltx.TINY.items():
-        ltx.write_model(model, folder / name)
+        ltx.write_folder(model, folder / name)
+    fp8.write_tiny(folder / "ltx-2.3-fp8")
+    gguf.write_tiny(folder / "ltx-2.3-gguf", twin=folder / "ltx-2.3-gguf-widened")
+    lora.write_examples(folder / "loras")
+    dpt.write_model(dpt.TINY, folder / "dpt")
     for name, repacked in repack.TINY.items():
         repack.write_repack(repacked, folder / name)
+    for name, image in z_image.TINY.items():
+        z_image.write_model(image, folder / name)
+    for name, listener in whisper.TINY.items():
+        whisper.write_model(listener, folder / name)
 
 
 def write_for_tests(folder: Path) -> None:
@@ -39,14 +50,17 @@ def write_for_tests(folder: Path) -> None:
     for name, speech in vibevoice.REAL_SIZE.items():
         vibevoice.write_checkpoint(speech, folder / "hollow" / name, hollow=True)
     for name, model in ltx.REAL_SIZE.items():
-        ltx.write_model(model, folder / "hollow" / name, hollow=True)
+        ltx.write_folder(model, folder / "hollow" / name, hollow=True)
+    gguf.write_models(gguf.REAL_SIZE, folder / "hollow" / "ltx-2.3-gguf", "Q4_K")
     for name, repacked in repack.REAL_SIZE.items():
         repack.write_repack(repacked, folder / "hollow" / name, hollow=True)
+    for name, image in z_image.REAL_SIZE.items():
+        z_image.write_model(image, folder / "hollow" / name, hollow=True)
     stamp.write_text(version)
 
 
 def main() -> None:
-    names = ", ".join([*REAL_SIZE, *vibevoice.REAL_SIZE, *ltx.REAL_SIZE, *repack.REAL_SIZE])
+    names = ", ".join([*REAL_SIZE, *vibevoice.REAL_SIZE, *ltx.REAL_SIZE, *repack.REAL_SIZE, *z_image.REAL_SIZE])
     parser = argparse.ArgumentParser(prog="python -m tools.make_model", description=__doc__)
     mode = parser.add_mutually_exclusive_group(required=True)
     mode.add_argument("--tiny", type=Path, metavar="DIR", help="a small model of each kind, in folders under DIR")
@@ -64,9 +78,11 @@ def main() -> None:
         elif name in vibevoice.REAL_SIZE:
             vibevoice.write_checkpoint(vibevoice.REAL_SIZE[name], Path(folder))
         elif name in ltx.REAL_SIZE:
-            ltx.write_model(ltx.REAL_SIZE[name], Path(folder))
+            ltx.write_folder(ltx.REAL_SIZE[name], Path(folder))
         elif name in repack.REAL_SIZE:
             repack.write_repack(repack.REAL_SIZE[name], Path(folder))
+        elif name in z_image.REAL_SIZE:
+            z_image.write_model(z_image.REAL_SIZE[name], Path(folder))
         else:
             parser.error(f"there is no model named {name}; use one of {names}")
 

@@ -22,6 +22,7 @@ class Parameter:
     mean: float = 0.0
     is_linear: bool = False  # The weight of a linear layer, which is what MLX quantises.
     is_float32: bool = False  # Stays so in a file of bfloat16.
+    seed: str = ""  # Tells apart the tensors of one name in different files.
 
 
 Parameters = Iterator[Parameter]
@@ -32,7 +33,9 @@ def value_blocks(parameter: Parameter) -> Iterator[Floats]:
     rows, *rest = parameter.shape
     step = MAX_BLOCK // math.prod(rest)
     for start in range(0, rows, step):
-        values = noise(f"{parameter.name}/{start}", (min(step, rows - start), *rest), parameter.deviation)
+        values = noise(
+            f"{parameter.seed}{parameter.name}/{start}", (min(step, rows - start), *rest), parameter.deviation
+        )
         values += np.float32(parameter.mean)
         yield values
 

@@ -1,6 +1,7 @@
 """The draws of src/base/random.h, so that a reference can be given the noise that a seed gives Kinevox."""
 
 import numpy as np
+import numpy.typing as npt
 
 from tools.random_weights import Floats
 
@@ -21,9 +22,14 @@ def fork(seed: int, index: int) -> int:
     return block[1] << 32 | block[0]
 
 
-def normal(seed: int, shape: tuple[int, ...]) -> Floats:
+def uniform(seed: int, count: int) -> npt.NDArray[np.float64]:
     """The first draws, whose count is a multiple of four."""
-    bits = np.array([philox(index, 0, seed) for index in range(int(np.prod(shape)) // 4)])
-    first, second = ((bits >> 8) / 2**24).reshape(-1, 2).T
+    bits = np.array([philox(index, 0, seed) for index in range(count // 4)])
+    return np.asarray(bits.ravel() >> 8, np.float64) / 2**24
+
+
+def normal(seed: int, shape: tuple[int, ...]) -> Floats:
+    """Likewise."""
+    first, second = uniform(seed, int(np.prod(shape))).reshape(-1, 2).T
     radius, angle = np.sqrt(-2 * np.log(1 - first)), 2 * np.pi * second
     return np.stack([radius * np.cos(angle), radius * np.sin(angle)], axis=1).astype(np.float32).reshape(shape)

@@ -211,9 +211,15 @@ def settings(v: Voice) -> dict[str, object]:
     }
 
 
+def write_voice(v: Voice, folder: Path) -> Path:
+    """Writes NAME.onnx, which it gives, and NAME.onnx.json."""
+    file = folder / f"{v.name}.onnx"
+    file.write_bytes(export(random_network(v), v).SerializeToString())
+    (folder / f"{v.name}.onnx.json").write_text(json.dumps(settings(v), ensure_ascii=False), encoding="utf-8")
+    return file
+
+
 def write_tiny_voices(folder: Path) -> None:
-    """Writes NAME.onnx and NAME.onnx.json for each of TINY_VOICES."""
     folder.mkdir(parents=True, exist_ok=True)
     for v in TINY_VOICES:
-        (folder / f"{v.name}.onnx").write_bytes(export(random_network(v), v).SerializeToString())
-        (folder / f"{v.name}.onnx.json").write_text(json.dumps(settings(v), ensure_ascii=False), encoding="utf-8")
+        write_voice(v, folder)

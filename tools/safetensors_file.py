@@ -23,7 +23,7 @@ class Entry:
 
     @property
     def size(self) -> int:
-        return math.prod(self.shape) * {"U8": 1, "BF16": 2}.get(self.dtype, 4)
+        return math.prod(self.shape) * {"U8": 1, "F8_E4M3": 1, "BF16": 2, "F16": 2}.get(self.dtype, 4)
 
 
 def to_bf16(values: Floats) -> npt.NDArray[np.uint16]:

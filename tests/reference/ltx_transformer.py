@@ -1,6 +1,8 @@
 """Stores what `ltx_core` makes of positions, a block, the transformer and a stage of sampling, in float32."""
 
+import tempfile
 from dataclasses import replace
+from pathlib import Path
 
 import torch
 from ltx_core.components.diffusion_steps import EulerAncestralDiffusionStep, EulerDiffusionStep
@@ -16,6 +18,9 @@ from ltx_pipelines.utils.denoisers import SimpleDenoiser
 from ltx_pipelines.utils.helpers import modality_from_latent_state, state_with_conditionings
 from ltx_pipelines.utils.samplers import euler_ancestral_denoising_loop, euler_denoising_loop
 from ltx_sampling_common import FPS, POOL, pooled_noise, random, save, transformer_file
+from safetensors.torch import load_file
+
+from tools.ltx import fp8
 
 CPU = torch.device("cpu")
 STREAMS = ("video", "audio")
@@ -130,6 +135,21 @@ def outputs(version):
     return out | block(model)
 
 
+def fp8_outputs():
+    """With an fp8 file's weights widened."""
+    with tempfile.TemporaryDirectory() as folder:
+        fp8.write_tiny(Path(folder))
+        stored = load_file(Path(folder) / fp8.CHECKPOINT)
+    builder = SingleGPUModelBuilder(LTXModelConfigurator, transformer_file("2.3"), LTXV_MODEL_COMFY_RENAMING_MAP)
+    model = builder.build(device=CPU, dtype=torch.float32).float().eval()
+    for name, layer in model.named_modules():
+        if (key := f"model.diffusion_model.{name}.weight") + "_scale" in stored:
+            layer.weight.copy_(stored[key].float() * stored[key + "_scale"])
+    results = model(*modalities(conditioned_states(), (0.725, 0.3)), None)
+    return {name: x[0] for name, x in zip(STREAMS, results, strict=True)}
+
+
 with torch.inference_mode():
+    save("fp8", fp8_outputs())
     per_version = {f"{version}.{key}": x for version in ("2.3", "2.5") for key, x in outputs(version).items()}
     save("transformer", INPUTS | {"pool": POOL} | positions() | per_version)

@@ -1,6 +1,7 @@
 """Writes a model's folder: the files of its repository under their published names, and its text encoder."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -113,25 +114,32 @@ def write_file(path: Path, file: File, hollow: bool) -> int:
     return sum(entry.size for entry in entries)
 
 
-def write_gemma_3(config: Json, folder: Path, hollow: bool) -> None:
-    parameters = [*gemma_parameters(config)]
+def write_shards(path: Path, parameters: list[Parameter], count: int, hollow: bool) -> None:
+    """In the place of `path`, as Hugging Face's libraries do it."""
     homes: dict[str, str] = {}
     size = 0
-    for index in range(GEMMA_3_SHARDS):
-        name = f"model-{index + 1:05}-of-{GEMMA_3_SHARDS:05}.safetensors"
-        start, end = (len(parameters) * i // GEMMA_3_SHARDS for i in (index, index + 1))
-        size += write_file(folder / name, File(parameters[start:end], {"format": "pt"}), hollow)
-        homes |= {parameter.name: name for parameter in parameters[start:end]}
+    for index in range(count):
+        shard = path.with_stem(f"{path.stem}-{index + 1:05}-of-{count:05}")
+        start, end = (len(parameters) * i // count for i in (index, index + 1))
+        size += write_file(shard, File(parameters[start:end], {"format": "pt"}), hollow)
+        homes |= {parameter.name: shard.name for parameter in parameters[start:end]}
     listing = {"metadata": {"total_size": size}, "weight_map": homes}
-    (folder / "model.safetensors.index.json").write_text(json.dumps(listing, indent=2))
+    path.with_name(f"{path.name}.index.json").write_text(json.dumps(listing, indent=2))
+
+
+def write_gemma_3(config: Json, folder: Path, hollow: bool) -> None:
+    write_shards(folder / "model.safetensors", [*gemma_parameters(config)], GEMMA_3_SHARDS, hollow)
     (folder / "config.json").write_text(json.dumps(config, indent=2))
     for name, content in tokenizer_files(config).items():
         (folder / name).write_bytes(content)
 
 
-def write_model(m: Model, folder: Path, hollow: bool = False) -> None:
-    """A hollow one has only side files and the headers of its weights, which take no room and read as zeros."""
+def write_model(m: Model, folder: Path, hollow: bool = False, guided: bool = False) -> None:
+    """A hollow one has only side files and the headers of its weights, which take no room and read as zeros.
+
+    A guided ("dev") transformer differs from a distilled one only in its file's name.
+    """
     for name, file in (files_of_2_3 if m.version == "2.3" else files_of_2_5)(m).items():
-        write_file(folder / name, file, hollow)
+        write_file(folder / (re.sub(r"distilled(-1\.1)?", "dev", name) if guided else name), file, hollow)
     if m.version == "2.3":
         write_gemma_3(m.gemma, folder / GEMMA_3_FOLDER, hollow)

@@ -212,11 +212,11 @@ def gemma_3(tiny: bool) -> Json:
     }
     vision = {
         "model_type": "siglip_vision_model",
-        "num_hidden_layers": 1 if tiny else 27,
-        "hidden_size": 8 if tiny else 1152,
-        "intermediate_size": 8 if tiny else 4304,
-        "num_attention_heads": 1 if tiny else 16,
-        "image_size": 28 if tiny else 896,
+        "num_hidden_layers": 2 if tiny else 27,
+        "hidden_size": 16 if tiny else 1152,
+        "intermediate_size": 24 if tiny else 4304,
+        "num_attention_heads": 2 if tiny else 16,
+        "image_size": 56 if tiny else 896,
         "patch_size": 14,
         "vision_use_head": False,
     }

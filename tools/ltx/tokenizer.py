@@ -19,6 +19,7 @@ CORPUS = (
 )
 
 CONTROL_TOKENS = {"pad_token": "<pad>", "eos_token": "<eos>", "bos_token": "<bos>", "unk_token": "<unk>"}
+TURN_TOKENS = ["<start_of_turn>", "<end_of_turn>"]
 MEDIA_TOKENS = {
     "gemma3": {"boi_token": "<start_of_image>", "eoi_token": "<end_of_image>", "image_token": "<image_soft_token>"},
     "gemma4_unified": {
@@ -59,6 +60,9 @@ def tokenizer(model_type: str) -> Json:
     merges = [*RUN_MERGES, *learned_merges()]
     characters = sorted({*CORPUS.replace(" ", SPACE), *"abcdefghijklmnopqrstuvwxyz<>"})
     pieces = [*special, *RUNS, *(f"<0x{byte:02X}>" for byte in range(256)), *map("".join, merges), *characters]
+    if is_gemma_3:
+        pieces += TURN_TOKENS
+        special += TURN_TOKENS
     vocabulary = {piece: index for index, piece in enumerate(dict.fromkeys(pieces))}
 
     flags = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False)

@@ -2,61 +2,13 @@
 
 import math
 import pickle
-import struct
-import zipfile
 from pathlib import Path
 
 from tools.parameters import Json
-from tools.random_weights import Floats, noise
-from tools.safetensors_file import to_bf16
+from tools.random_weights import noise
+from tools.torch_file import call, list_of, named, number, tensor, with_items, write_torch_file
 from tools.vibevoice.configs import head_width, stack_depths
 from tools.vibevoice.stopping import slowest_pair
-
-# Each of these gives the opcodes that leave one value on the unpickler's stack.
-
-
-def text(value: str) -> bytes:
-    return pickle.BINUNICODE + struct.pack("<I", len(value)) + value.encode("ascii")
-
-
-def number(value: int) -> bytes:
-    return pickle.BININT + struct.pack("<i", value)
-
-
-def named(module: str, name: str) -> bytes:
-    return pickle.GLOBAL + f"{module}\n{name}\n".encode()
-
-
-def tuple_of(*items: bytes) -> bytes:
-    return pickle.MARK + b"".join(items) + pickle.TUPLE
-
-
-def list_of(items: list[bytes]) -> bytes:
-    return pickle.EMPTY_LIST + pickle.MARK + b"".join(items) + pickle.APPENDS
-
-
-def with_items(mapping: bytes, **items: bytes) -> bytes:
-    return mapping + pickle.MARK + b"".join(text(key) + value for key, value in items.items()) + pickle.SETITEMS
-
-
-def call(function: bytes, *arguments: bytes) -> bytes:
-    return function + tuple_of(*arguments) + pickle.REDUCE
-
-
-def tensor(values: Floats, storages: list[bytes]) -> bytes:
-    """Adds the values to `storages`. A view keeps its strides."""
-    kind = named("torch", "BFloat16Storage")
-    storage = tuple_of(text("storage"), kind, text(str(len(storages))), text("cuda:0"), number(values.size))
-    storages.append(to_bf16(values.ravel(order="K")).tobytes())
-    return call(
-        named("torch._utils", "_rebuild_tensor_v2"),
-        storage + pickle.BINPERSID,
-        number(0),
-        tuple_of(*map(number, values.shape)),
-        tuple_of(*(number(stride // values.itemsize) for stride in values.strides)),
-        pickle.NEWFALSE,
-        call(named("collections", "OrderedDict")),
-    )
 
 
 def sequence(seed: str, config: Json, layers: int, length: int, storages: list[bytes]) -> bytes:
@@ -82,12 +34,4 @@ def write_preset(path: Path, config: Json, text_length: int, length: int) -> Non
     sizes = {"lm": (lower, text_length), "tts_lm": (upper, length), "neg_lm": (lower, 1), "neg_tts_lm": (upper, 1)}
     storages: list[bytes] = []
     sequences = {name: sequence(f"{path.stem}/{name}", config, *size, storages) for name, size in sizes.items()}
-    files = {
-        "data.pkl": pickle.PROTO + b"\x02" + with_items(pickle.EMPTY_DICT, **sequences) + pickle.STOP,
-        "byteorder": b"little",
-        **{f"data/{index}": storage for index, storage in enumerate(storages)},
-        "version": b"3\n",
-    }
-    with zipfile.ZipFile(path, "w") as archive:
-        for name, content in files.items():
-            archive.writestr(zipfile.ZipInfo(f"voice/{name}"), content)
+    write_torch_file(path, "voice", with_items(pickle.EMPTY_DICT, **sequences), storages)

@@ -6,6 +6,8 @@
 #include <cmath>
 
 #include "tensor/ops.h"
+#include "weights/gguf.h"
+#include "weights/quantizing.h"
 
 namespace kinevox::gemma {
 namespace {
@@ -26,7 +28,8 @@ Weights language_model(const Weights& checkpoint) {
   throw bad_model_file(checkpoint.source().file(), "holds no Gemma language model");
 }
 
-std::variant<Tensor, Quantized> embedding_table(const Weights& w, const EncoderConfig& c) {
+std::variant<Tensor, Quantized, GgufMatrix> embedding_table(const Weights& w, const EncoderConfig& c) {
+  if (std::optional<GgufMatrix> packed = gguf_matrix(w, c.vocabulary, c.width)) return *std::move(packed);
   const int bits = static_cast<int>(w.stored_quantization(c.width));
   if (bits == 0) return w.stored("weight", {c.vocabulary, c.width});
   return w.packed(c.vocabulary, c.width, bits);
@@ -36,14 +39,19 @@ Tensor rows_of(const Tensor& table, const std::vector<int>& rows) {
   return take_rows(table, from_ints(rows, table.device()));
 }
 
+Tensor pick(const Tensor& packed, const std::vector<int>& rows) {
+  std::vector<Tensor> picked;
+  picked.reserve(rows.size());
+  for (const int row : rows) picked.push_back(slice(packed, 0, row, row + 1));
+  return concat(picked, 0);
+}
+
 Tensor rows_of(const Quantized& table, const std::vector<int>& rows) {
-  const auto pick = [&](const Tensor& part) {
-    std::vector<Tensor> picked;
-    picked.reserve(rows.size());
-    for (const int row : rows) picked.push_back(slice(part, 0, row, row + 1));
-    return concat(picked, 0);
-  };
-  return dequantize({pick(table.codes), pick(table.scales), pick(table.biases), table.bits});
+  return dequantize({pick(table.codes, rows), pick(table.scales, rows), pick(table.biases, rows), table.bits});
+}
+
+Tensor rows_of(const GgufMatrix& table, const std::vector<int>& rows) {
+  return from_gguf({pick(table.blocks, rows)}, DType::f32, kHost);
 }
 
 }  // namespace
@@ -92,6 +100,27 @@ std::vector<Tensor> Encoder::operator()(std::span<const int> ids, const std::fun
   });
   states.back() = norm_(states.back());
   return states;
+}
+
+Weights with_layers_in(Quantization quantization, const Weights& checkpoint) {
+  return quantizing(checkpoint, (language_model(checkpoint) / "layers").name(), for_video(quantization));
+}
+
+Tensor Encoder::read_on(const Tensor& tokens, Past& past, const std::function<void()>& after_layer) const {
+  const int count = static_cast<int>(tokens.size(0));
+  const Rope local(config_.local, count, weights_.device(), past.position);
+  const Rope global(config_.global, count, weights_.device(), past.position);
+  Tensor x = tokens;
+  layers_.for_each([&](const Layer& layer, int index) {
+    x = layer(x, config_.is_global[index] ? global : local, &past.layers[index]);
+    after_layer();
+  });
+  past.position += count;
+  return norm_(slice(x, 0, count - 1, count));
+}
+
+Linear Encoder::tied_head() const {
+  return {weights_ / "embed_tokens", {.in = config_.width, .out = config_.vocabulary}};
 }
 
 }  // namespace kinevox::gemma

@@ -16,12 +16,12 @@ Tensor Norm::operator()(const Tensor& x) const {
   return cast(rms_norm(cast(x, DType::f32), factors_, eps_), x.dtype());
 }
 
-Rope::Rope(const HeadsConfig& c, int tokens, Device device) {
+Rope::Rope(const HeadsConfig& c, int tokens, Device device, int first) {
   const int pairs = c.head_dim / 2;
   std::vector<float> frequencies(pairs);
   for (int i = 0; i < c.rotated_pairs; ++i) frequencies[i] = std::pow(c.rope_theta, -1.0 * i / pairs) / c.rope_stretch;
   std::vector<float> positions(tokens);
-  for (int i = 0; i < tokens; ++i) positions[i] = i;
+  for (int i = 0; i < tokens; ++i) positions[i] = first + i;
   const Tensor angles = from_floats(positions, {tokens, 1, 1}, device) * from_floats(frequencies, {pairs}, device);
   cos_ = cos(angles);
   sin_ = sin(angles);
@@ -48,7 +48,7 @@ SelfAttention::SelfAttention(const Weights& w, const EncoderConfig& c, const Hea
   if (!kind.keys_are_values) v_.emplace(w / "v_proj", Linear::Spec{.in = c.width, .out = kind.kv_heads * head_dim_});
 }
 
-Tensor SelfAttention::operator()(const Tensor& x, const Rope& rope) const {
+Tensor SelfAttention::operator()(const Tensor& x, const Rope& rope, LayerPast* past) const {
   const auto split = [&](const Tensor& y) { return reshape(y, {x.size(0), -1, head_dim_}); };
   const auto merge = [&](const Tensor& y) { return reshape(y, {x.size(0), -1}); };
   const Tensor keys = split(k_(x));
@@ -56,6 +56,7 @@ Tensor SelfAttention::operator()(const Tensor& x, const Rope& rope) const {
   if (normalizes_values_) v = rms_norm(v, {}, eps_);
   const Tensor q = rope(q_norm_(split(q_(x))));
   const Tensor k = rope(k_norm_(keys));
+  if (past != nullptr) return out_(past->attend(q, k, v, scale_));
   return out_(attention(merge(q), merge(k), merge(v), {.heads = heads_, .causal = true, .scale = scale_}));
 }
 
@@ -70,8 +71,8 @@ Layer::Layer(const Weights& w, const EncoderConfig& c, const HeadsConfig& kind)
       after_feed_forward_(w / "post_feedforward_layernorm", c.width, c),
       output_scale_(c.generation == Generation::gemma_4 ? w.tensor("layer_scalar", {1}) : Tensor()) {}
 
-Tensor Layer::operator()(const Tensor& x, const Rope& rope) const {
-  const Tensor h = x + after_attention_(attention_(before_attention_(x), rope));
+Tensor Layer::operator()(const Tensor& x, const Rope& rope, LayerPast* past) const {
+  const Tensor h = x + after_attention_(attention_(before_attention_(x), rope, past));
   const Tensor normed = before_feed_forward_(h);
   const Tensor y = h + after_feed_forward_(down_(gate_(normed, {.gelu = true}) * up_(normed)));
   return output_scale_ ? y * output_scale_ : y;

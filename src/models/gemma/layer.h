@@ -1,9 +1,10 @@
-// One layer of Gemma 3 or Gemma 4, over a whole sequence at once.
+// One layer of Gemma 3 or Gemma 4.
 #pragma once
 
 #include <optional>
 
 #include "models/gemma/config.h"
+#include "models/gemma/past.h"
 #include "nn/linear.h"
 
 namespace kinevox::gemma {
@@ -23,7 +24,8 @@ class Norm {
 // Turns element i of each head with its element i + head_dim / 2, by the token's position.
 class Rope {
  public:
-  Rope(const HeadsConfig& c, int tokens, Device device);
+  // For so many positions, from `first` on.
+  Rope(const HeadsConfig& c, int tokens, Device device, int first = 0);
 
   // [tokens, heads, head_dim] in and out.
   Tensor operator()(const Tensor& x) const;
@@ -36,8 +38,8 @@ class SelfAttention {
  public:
   SelfAttention(const Weights& w, const EncoderConfig& c, const HeadsConfig& kind);
 
-  // [tokens, width] in and out. It is causal, and no window applies.
-  Tensor operator()(const Tensor& x, const Rope& rope) const;
+  // [tokens, width] in and out. It is causal. With no `past`, `x` is the whole sequence and no window applies.
+  Tensor operator()(const Tensor& x, const Rope& rope, LayerPast* past) const;
 
  private:
   Linear q_, k_, out_;
@@ -53,7 +55,7 @@ class Layer {
   Layer(const Weights& w, const EncoderConfig& c, const HeadsConfig& kind);
 
   // [tokens, width] in and out.
-  Tensor operator()(const Tensor& x, const Rope& rope) const;
+  Tensor operator()(const Tensor& x, const Rope& rope, LayerPast* past = nullptr) const;
 
  private:
   SelfAttention attention_;

@@ -1,40 +1,35 @@
-// LTX-2's whole distilled pipeline, from the prompt's embeddings and any images to sound and frames.
+// LTX-2's one pipeline, from the prompt's embeddings and whatever else is given to sound and frames.
 #pragma once
 
 #include <functional>
-#include <optional>
-#include <vector>
 
+#include "models/ltx/clip_job.h"
 #include "models/ltx/parts.h"
-#include "models/ltx/transformer/distilled.h"
-#include "models/ltx/video_vae/tiling.h"
 
 namespace kinevox::ltx {
 
-struct ClipImage {
-  // Float32 [1, height, width, 3] in [−1, 1], on any device. Each stage has its own, resized from the original.
-  Tensor half_size, full_size;
-  int frame = 0;
-  float strength = 1;
+// In the order of running. A clip has either the two stages with the upscaler, or `only_stage`.
+enum class ClipPhase {
+  encoding_images,
+  encoding_source,  // Footage, sound and a control video.
+  first_stage,
+  upscaling,
+  second_stage,
+  only_stage,
+  decoding_sound,
+  decoding_frames
 };
 
-struct ClipJob {
-  ClipShape shape;
-  Both<Tensor> text;  // The prompt's embeddings [tokens, width], on any device.
-  std::vector<ClipImage> images;
-  NoiseSource noise;             // As a rule, noise_from(Random(seed)).
-  std::optional<Tiling> tiling;  // Of the video decoder.
-};
-
-// In the order of running.
-enum class ClipPhase { encoding_images, first_stage, upscaling, second_stage, decoding_sound, decoding_frames };
-
-// Each may throw, to cancel. One of `sound` and `sound_failed` is called, once, before the first frames.
+// Each may throw, to cancel. What `preview`, `sound` or `frames` would get is not decoded if that one is empty.
 struct ClipSink {
   // Called as each phase begins and as it goes. The totals are images, steps, or else 1; `done` may be fractional.
   std::function<void(ClipPhase phase, double done, int total)> progress;
 
-  // Float32 [samples, 2] in [−1, 1], at 48 kHz. It may end up to 50 ms before the frames do.
+  // One frame [1, height / 2, width / 2, 3] from the middle of the clip, after the first of two stages.
+  std::function<void(const Tensor& frame)> preview;
+
+  // Float32 [samples, 2] in [−1, 1], at 48 kHz. It may end up to 50 ms before the frames do. One of these two is
+  // called, once, before the first frames.
   std::function<void(const Tensor& samples)> sound;
   std::function<void(const Error& error)> sound_failed;
 

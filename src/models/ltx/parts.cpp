@@ -1,6 +1,7 @@
 #include "models/ltx/parts.h"
 
 #include "models/ltx/audio/decoder.h"
+#include "models/ltx/audio/encoder.h"
 #include "models/ltx/audio/vocoder.h"
 #include "models/ltx/transformer/transformer.h"
 #include "models/ltx/video_vae/decoder.h"
@@ -28,6 +29,7 @@ Parts load_in_turn(const PartFiles& files, const Residency& residency, const Loa
   const VideoVaeConfig vae = read_video_vae_config(files.video_vae);
   return {.device = device,
           .encoder = loader<VideoEncoder>(device, vae),
+          .audio_encoder = loader<AudioEncoder>(device, files.audio),
           .transformer = loader<Transformer>(device, files.transformer, residency, progress),
           .upscaler = loader<Upscaler>(device, files.upscaler, LatentStatistics(vae)),
           .audio_decoder = loader<AudioDecoder>(device, files.audio),

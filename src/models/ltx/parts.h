@@ -11,6 +11,7 @@
 namespace kinevox::ltx {
 
 class AudioDecoder;
+class AudioEncoder;
 class Transformer;
 class Upscaler;
 class VideoDecoder;
@@ -22,12 +23,13 @@ using Loader = std::function<std::shared_ptr<const Part>()>;
 
 struct Parts {
   Device device;
-  Loader<VideoEncoder> encoder;  // Asked for only if there are images.
+  Loader<VideoEncoder> encoder;  // Like the next, asked for only if there is something to encode.
+  Loader<AudioEncoder> audio_encoder;
   Loader<Transformer> transformer;
-  Loader<Upscaler> upscaler;  // Used while the transformer is held. No other two parts are held together.
+  Loader<Upscaler> upscaler;  // Used while the transformer is held.
   Loader<AudioDecoder> audio_decoder;
   Loader<Vocoder> vocoder;
-  Loader<VideoDecoder> decoder;
+  Loader<VideoDecoder> decoder;  // For a preview, also just before the upscaler. No other two parts are held together.
 };
 
 // The root of the file that holds each, with the device and the type to compute in. LTX-2.3 has all but the upscaler

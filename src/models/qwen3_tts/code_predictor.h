@@ -10,18 +10,21 @@
 
 namespace kinevox::qwen3_tts {
 
+// Whose frames can be drawn in one step.
+inline constexpr int kMostStreams = 128;
+
 class CodePredictor {
  public:
   CodePredictor(const Weights& w, const ModelConfig& c);
 
-  // Room for one frame. The next frame overwrites it.
-  KvCache make_cache() const;
+  // Room for one frame of each stream. The next frame overwrites it.
+  KvCache make_cache(int streams = 1) const;
 
   // Codes [count] of `group`, from 1 on, as [count, talker width].
   Tensor embed(int group, const Tensor& codes) const;
 
-  // The logits [1, codebook size] of code `group`. For group 1, `x` is two rows: the talker's state and the embedding
-  // of code 0. For each later one it is the embedding of the code before.
+  // The logits [streams, codebook size] of code `group`. For group 1, `x` has two rows for each stream: the talker's
+  // state and the embedding of code 0. For each later one it is the embedding of the code before.
   Tensor logits(int group, const Tensor& x, KvCache& cache) const;
 
  private:
@@ -29,7 +32,7 @@ class CodePredictor {
   std::optional<Linear> projection_;  // From the talker's width, where the two differ.
   std::vector<Tensor> embeddings_;
   std::vector<Linear> heads_;
-  std::vector<Tensor> starts_;  // Each pass's first position, made here because a recorded step cannot.
+  std::vector<Tensor> starts_;  // Each pass's first positions, made here because a recorded step cannot.
 };
 
 }  // namespace kinevox::qwen3_tts

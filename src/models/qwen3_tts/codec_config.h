@@ -31,6 +31,7 @@ struct CodecDecoderConfig {
   std::vector<int> latent_strides;   // Upsampling at the latent width,
   int vocoder_width;                 // then from this width,
   std::vector<int> vocoder_strides;  // which each of these halves.
+  bool half = false;                 // ConvSpec::half, for the vocoder. It is not in the file.
 };
 
 struct CodecConfig {

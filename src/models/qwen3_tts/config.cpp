@@ -8,7 +8,7 @@
 
 #include "models/qwen3_tts/codec_config.h"
 #include "models/qwen3_tts/config_checks.h"
-#include "models/qwen3_tts/mel.h"
+#include "models/qwen3_tts/speaker_encoder.h"
 
 namespace kinevox::qwen3_tts {
 namespace {
@@ -123,7 +123,7 @@ void parse_speakers(const Config& talker, ModelConfig& c) {
 
 SpeakerEncoderConfig parse_speaker_encoder(const Config& config, int talker_width) {
   config["sample_rate"].require(kSampleRate);
-  config["mel_dim"].require(LogMel::kBands);
+  config["mel_dim"].require(kSpeakerMel.bands);
   SpeakerEncoderConfig c{.res2net_scale = config["enc_res2net_scale"].size_or(8),
                          .se_channels = config["enc_se_channels"].size_or(128),
                          .attention_channels = config["enc_attention_channels"].size_or(128),

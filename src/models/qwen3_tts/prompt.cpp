@@ -59,7 +59,7 @@ Tensor common_prefill(const Talker& talker, PromptSpec spec) {
   assert(spec.layout == TextLayout::streaming);
   spec.text = {talker.config().text.pad};
   const Tensor prefill = make_prompt(talker, spec).prefill;
-  // At least the last position is left over, as the generator needs it.
+  // At least the last position is left over, as the first frame reads it.
   const std::int64_t rest = std::max<std::int64_t>(1 + std::ssize(spec.reference) - std::ssize(spec.transcript), 1);
   return slice(prefill, 0, 0, prefill.size(0) - rest);
 }

@@ -65,8 +65,8 @@ Tensor AttentivePooling::operator()(const Tensor& x) const {
 }
 
 SpeakerEncoder::SpeakerEncoder(const Weights& checkpoint, const SpeakerEncoderConfig& c)
-    : mel_(checkpoint.device()),
-      first_(checkpoint / "speaker_encoder.blocks.0", conv_spec(LogMel::kBands, c.layers.front())),
+    : mel_(kSpeakerMel, checkpoint.device()),
+      first_(checkpoint / "speaker_encoder.blocks.0", conv_spec(kSpeakerMel.bands, c.layers.front())),
       gather_(checkpoint / "speaker_encoder.mfa", conv_spec(c.layers.back().channels, c.layers.back())),
       pooling_(checkpoint / "speaker_encoder.asp", c.layers.back().channels, c.attention_channels),
       out_(checkpoint / "speaker_encoder.fc", {.in = 2 * c.layers.back().channels, .out = c.width}) {
@@ -79,7 +79,7 @@ SpeakerEncoder::SpeakerEncoder(const Weights& checkpoint, const SpeakerEncoderCo
 }
 
 Tensor SpeakerEncoder::operator()(const Tensor& samples) const {
-  if (samples.size(0) / LogMel::kHop < min_hops_) {
+  if (samples.size(0) / kSpeakerMel.hop < min_hops_) {
     throw Error({.code = ErrorCode::invalid_request,
                  .field = "ref_audio",
                  .cause = fmt::format("The recording lasts {} ms, too short to take a voice from.",

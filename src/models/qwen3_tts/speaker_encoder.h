@@ -3,11 +3,16 @@
 
 #include <vector>
 
+#include "models/qwen3_tts/codec_config.h"
 #include "models/qwen3_tts/config.h"
-#include "models/qwen3_tts/mel.h"
 #include "nn/conv.h"
+#include "nn/mel.h"
 
 namespace kinevox::qwen3_tts {
+
+// Its input: one frame for each whole hop.
+inline constexpr LogMel::Spec kSpeakerMel = {
+    .sample_rate = kSampleRate, .bands = 128, .hop = 256, .margin = 384, .floor = 1e-9F};
 
 // A convolution that keeps the length by reflecting the ends, then a ReLU.
 class TimeDelay {

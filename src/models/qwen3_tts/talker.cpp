@@ -9,15 +9,15 @@ namespace kinevox::qwen3_tts {
 Talker::Talker(const Weights& checkpoint, const ModelConfig& c)
     : config_(c),
       text_embedding_(checkpoint.stored("talker.model.text_embedding.weight", {c.text_vocabulary, c.text_width})),
-      text_in_(checkpoint / "talker.text_projection.linear_fc1",
+      text_in_(checkpoint.sensitive() / "talker.text_projection.linear_fc1",
                {.in = c.text_width, .out = c.text_width, .bias = true}),
-      text_out_(checkpoint / "talker.text_projection.linear_fc2",
+      text_out_(checkpoint.sensitive() / "talker.text_projection.linear_fc2",
                 {.in = c.text_width, .out = c.talker.attention.width, .bias = true}),
       codec_embedding_(
           to_device(checkpoint.stored("talker.model.codec_embedding.weight", {c.vocabulary, c.talker.attention.width}),
                     checkpoint.device())),
       decoder_(checkpoint / "talker.model", c.talker),
-      head_(checkpoint / "talker.codec_head", {.in = c.talker.attention.width, .out = c.vocabulary}),
+      head_(checkpoint.sensitive() / "talker.codec_head", {.in = c.talker.attention.width, .out = c.vocabulary}),
       predictor_(checkpoint / "talker.code_predictor", c) {}
 
 Quantization Talker::stored_quantization(const Weights& checkpoint, const ModelConfig& c) {
@@ -50,6 +50,10 @@ Tensor Talker::embed_frames(std::span<const Frame> frames) const {
 
 Tensor Talker::operator()(const Tensor& x, const Tensor& start, KvCache& cache) const {
   return decoder_.norm()(decoder_(x, start, cache));
+}
+
+Tensor Talker::operator()(const Tensor& x, const Sequences& sequences) const {
+  return decoder_.norm()(decoder_(x, sequences));
 }
 
 }  // namespace kinevox::qwen3_tts

@@ -33,6 +33,7 @@ class Talker {
 
   // The states [time, width], after the last norm, of the positions from `start` on.
   Tensor operator()(const Tensor& x, const Tensor& start, KvCache& cache) const;
+  Tensor operator()(const Tensor& x, const Sequences& sequences) const;
 
   // [time, vocabulary]
   Tensor logits(const Tensor& states) const { return head_(states); }

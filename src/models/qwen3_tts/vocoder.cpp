@@ -36,21 +36,22 @@ Tensor LatentUpsampler::operator()(const Tensor& x, ConvHistory& history) const 
 
 int LatentUpsampler::inputs_behind(int outputs) const { return divide_up(outputs + mix_.reach(), stride_); }
 
-ResidualUnit::ResidualUnit(const Weights& w, int channels, int dilation)
+ResidualUnit::ResidualUnit(const Weights& w, int channels, int dilation, bool half)
     : first_snake_(w / "act1", channels),
       second_snake_(w / "act2", channels),
-      first_(w / "conv1.conv", {.in = channels, .out = channels, .taps = kTaps, .dilation = dilation}),
-      second_(w / "conv2.conv", {.in = channels, .out = channels}) {}
+      first_(w / "conv1.conv", {.in = channels, .out = channels, .taps = kTaps, .dilation = dilation, .half = half}),
+      second_(w / "conv2.conv", {.in = channels, .out = channels, .half = half}) {}
 
 Tensor ResidualUnit::operator()(const Tensor& x, ConvHistory& history) const {
   return second_(second_snake_(causal(first_, first_snake_(x), history)), {.residual = x});
 }
 
-VocoderBlock::VocoderBlock(const Weights& w, int channels, int stride)
+VocoderBlock::VocoderBlock(const Weights& w, int channels, int stride, bool half)
     : snake_(w / 0, channels),
-      up_(w / "1.conv", {.in = channels, .out = channels / 2, .taps = 2 * stride, .stride = stride}),
-      units_{ResidualUnit(w / 2, channels / 2, /*dilation=*/1), ResidualUnit(w / 3, channels / 2, /*dilation=*/3),
-             ResidualUnit(w / 4, channels / 2, /*dilation=*/9)},
+      up_(w / "1.conv", {.in = channels, .out = channels / 2, .taps = 2 * stride, .stride = stride, .half = half}),
+      units_{ResidualUnit(w / 2, channels / 2, /*dilation=*/1, half),
+             ResidualUnit(w / 3, channels / 2, /*dilation=*/3, half),
+             ResidualUnit(w / 4, channels / 2, /*dilation=*/9, half)},
       stride_(stride) {}
 
 Tensor VocoderBlock::operator()(const Tensor& x, State& state) const {
@@ -65,7 +66,7 @@ int VocoderBlock::inputs_behind(int outputs) const {
 }
 
 Vocoder::Vocoder(const Weights& w, const CodecDecoderConfig& c)
-    : first_(w / "decoder.0.conv", {.in = c.latent_width, .out = c.vocoder_width, .taps = kTaps}),
+    : first_(w / "decoder.0.conv", {.in = c.latent_width, .out = c.vocoder_width, .taps = kTaps, .half = c.half}),
       snake_(w / "decoder" / (block_count(c) + 1), c.vocoder_width >> block_count(c)),
       last_(w / "decoder" / (block_count(c) + 2) / "conv",
             {.in = c.vocoder_width >> block_count(c), .out = 1, .taps = kTaps}) {
@@ -73,7 +74,7 @@ Vocoder::Vocoder(const Weights& w, const CodecDecoderConfig& c)
     upsamplers_.emplace_back(w / "upsample" / i, c.latent_width, c.latent_strides[i]);
   }
   for (int i = 0; i < block_count(c); ++i) {
-    blocks_.emplace_back(w / "decoder" / (i + 1) / "block", c.vocoder_width >> i, c.vocoder_strides[i]);
+    blocks_.emplace_back(w / "decoder" / (i + 1) / "block", c.vocoder_width >> i, c.vocoder_strides[i], c.half);
   }
 }
 

@@ -43,7 +43,7 @@ class LatentUpsampler {
 
 class ResidualUnit {
  public:
-  ResidualUnit(const Weights& w, int channels, int dilation);
+  ResidualUnit(const Weights& w, int channels, int dilation, bool half);
 
   Tensor operator()(const Tensor& x, ConvHistory& history) const;
 
@@ -62,7 +62,7 @@ class VocoderBlock {
     std::array<ConvHistory, 3> units;
   };
 
-  VocoderBlock(const Weights& w, int channels, int stride);
+  VocoderBlock(const Weights& w, int channels, int stride, bool half);
 
   Tensor operator()(const Tensor& x, State& state) const;
 

@@ -7,7 +7,7 @@
 #include <map>
 
 #include "models/gemma/test_model.h"
-#include "models/ltx/sampling_support.h"
+#include "models/ltx/clip_support.h"
 #include "models/ltx/text/prompt_encoder.h"
 #include "support/checkpoint.h"
 
@@ -26,61 +26,10 @@ constexpr ClipShape kShape = {.frames = 17, .height = 128, .width = 192, .fps = 
 // For tests that compare with nothing.
 constexpr ClipShape kSmallShape = {.frames = 9, .height = 64, .width = 128, .fps = 50};
 
-PartFiles open_model(const std::string& version, Device device, DType dtype = DType::f32) {
-  const std::filesystem::path folder = test_model("ltx-" + version);
-  const auto open = [&](const char* file) { return Weights(open_safetensors(folder / file), device).with(dtype); };
-  const Weights transformer = Weights(open_safetensors(transformer_file("ltx-" + version)), device).with(dtype);
-  if (version == "2.3") {
-    return {transformer, transformer, open("ltx-2.3-spatial-upscaler-x2-1.1.safetensors"), transformer};
-  }
-  return {transformer, open("vae/ltx-2.5-video-vae-conv-bf16.safetensors"),
-          open("latent_upscale_models/ltx-2.5-latent-spatial-upscaler-x2-bf16-1.0.safetensors"),
-          open("vae/ltx-2.5-audio-vae-bf16.safetensors")};
-}
-
 Both<Tensor> encode_text(const std::string& version, const std::vector<int>& ids, Device device) {
   const gemma::TestGemma gemma("ltx-" + version);
   const TextModel model = {open_model(version, device).transformer, gemma.weights(device), gemma.config()};
   return PromptEncoder(model, {})(ids);
-}
-
-// The pool's values at every `stride`th place, halved.
-ClipImage pooled_image(const Tensor& pool, std::size_t stride, int frame, float strength) {
-  const std::vector<float> values = to_floats(pool);
-  const auto pixels = [&](int height, int width) {
-    std::vector<float> picked(height * width * 3);
-    for (std::size_t i = 0; i < picked.size(); ++i) picked[i] = values[i * stride % values.size()] / 2;
-    return from_floats(picked, {1, height, width, 3}, kHost);
-  };
-  return {pixels(kShape.height / 2, kShape.width / 2), pixels(kShape.height, kShape.width), frame, strength};
-}
-
-Tensor every(std::size_t stride, const Tensor& x) {
-  const std::vector<float> values = to_floats(x);
-  std::vector<float> picked;
-  for (std::size_t i = 0; i < values.size(); i += stride) picked.push_back(values[i]);
-  return from_floats(picked, {std::ssize(picked)}, kHost);
-}
-
-struct Clip {
-  Tensor frames, sound;
-  std::string sound_failure;
-  std::vector<ClipPhase> phases;
-};
-
-Clip make(const Parts& parts, const ClipJob& job) {
-  Clip clip;
-  std::vector<Tensor> frames;
-  make_clip(parts, job,
-            {.progress =
-                 [&](ClipPhase phase, double /*done*/, int /*total*/) {
-                   if (clip.phases.empty() || clip.phases.back() != phase) clip.phases.push_back(phase);
-                 },
-             .sound = [&](const Tensor& samples) { clip.sound = samples; },
-             .sound_failed = [&](const Error& error) { clip.sound_failure = error.details().cause; },
-             .frames = [&](const Tensor& more) { frames.push_back(more); }});
-  clip.frames = concat(frames, 0);
-  return clip;
 }
 
 class LtxPipeline : public testing::TestWithParam<std::tuple<Device, std::string>> {
@@ -92,8 +41,8 @@ class LtxPipeline : public testing::TestWithParam<std::tuple<Device, std::string
                       .images = images,
                       .noise = pooled_noise(reference_["pool"])});
     EXPECT_EQ(clip.frames.shape(), (Shape{kShape.frames, kShape.height, kShape.width, 3}));
-    const Tensor colours = minimum(maximum((clip.frames + 1) * 0.5F, 0), 1);
-    EXPECT_TRUE(is_close(every(101, colours), reference_[version_ + "." + name + ".frames"], kTolerance));
+    EXPECT_TRUE(
+        is_close(every(101, colours_of(clip.frames)), reference_[version_ + "." + name + ".frames"], kTolerance));
     EXPECT_TRUE(is_close(every(7, clip.sound), reference_[version_ + "." + name + ".sound"], kTolerance));
     return clip;
   }
@@ -114,7 +63,8 @@ TEST_P(LtxPipeline, MatchesFromAPrompt) {
 
 TEST_P(LtxPipeline, MatchesWithImagesAndStreamedBlocks) {
   const Tensor pool = reference_["pool"];
-  const Clip clip = check("images", {pooled_image(pool, 3, 0, 0.9F), pooled_image(pool, 5, 11, 0.6F)}, {.resident = 1});
+  const Clip clip = check("images", {pooled_image(pool, kShape, 3, 0, 0.9F), pooled_image(pool, kShape, 5, 11, 0.6F)},
+                          {.resident = 1});
   EXPECT_EQ(clip.phases.front(), ClipPhase::encoding_images);
 }
 

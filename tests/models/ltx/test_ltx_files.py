@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from tools.ltx import repack
+from tools.ltx import folders, repack
 from tools.ltx.checkpoint import REAL_SIZE, write_model
 
 UPSCALER = (72, "04f0fc64aca07b9c4bd8e372c6f1c863ac5bc25b921f4ff3a07666d5932a8ade")
@@ -79,3 +79,14 @@ def test_a_repack_has_its_converters_layout_and_the_published_sizes(name, tmp_pa
         assert size is None or is_of_size(pattern, size), pattern
     if repack.REAL_SIZE[name].bits:
         assert is_of_size("gemma-3-12b-it-4bit/*.safetensors", PACKED_GEMMA_3_BYTES)
+
+
+def test_the_distilled_lora_is_laid_out_as_the_published_one(tmp_path):
+    folders.write_folder(folders.REAL_SIZE["ltx-2.5-dev"], tmp_path, hollow=True)
+    digest = "eef3f7bded0b9c2dce02b2008dc7b54b78d131420cefa21e7ae8edefce4e2c5a"
+    assert summary(tmp_path.glob("loras/*")) == (3320, digest)
+
+
+def test_the_control_lora_has_the_published_size_but_for_its_licence_text(tmp_path):
+    folders.write_folder(folders.REAL_SIZE["ltx-2.3"], tmp_path, hollow=True)
+    assert 0 < 654_465_352 - (tmp_path / folders.CONTROL_LORA).stat().st_size < 30_000

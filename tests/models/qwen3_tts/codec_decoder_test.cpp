@@ -1,6 +1,7 @@
 #include "models/qwen3_tts/codec_decoder.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "models/qwen3_tts/test_model.h"
 
@@ -28,6 +29,36 @@ KINEVOX_RUN_ON_EACH_DEVICE(CodecDecoding);
 TEST_P(CodecDecoding, MatchesPastItsWindow) {
   CodecDecoder::State state = decoder_.start();
   EXPECT_TRUE(continues(state, 0, 26));
+}
+
+class RoundedToBf16 : public WeightSource {
+ public:
+  explicit RoundedToBf16(const std::filesystem::path& file) : source_(open_safetensors(file)) {}
+
+  std::string file() const override { return source_->file(); }
+  std::vector<std::string> names() const override { return source_->names(); }
+  std::optional<Shape> shape(const std::string& name) const override { return source_->shape(name); }
+  Tensor read(const std::string& name) const override {
+    return cast(cast(source_->read(name), DType::bf16), DType::f32);
+  }
+
+ private:
+  std::shared_ptr<const WeightSource> source_;
+};
+
+// The package loads its codec in bf16. Rounding only its weights so is the least that this costs it.
+TEST_P(CodecDecoding, HalfPrecisionCostsATenthOfWhatBf16WeightsDo) {
+  const auto error_of = [&](const CodecDecoder& decoder) {
+    CodecDecoder::State state = decoder.start();
+    const Tensor head = decoder(frames(0, 5), state);
+    const Tensor error = concat({head, decoder(frames(5, 26), state)}, 0) - parts_["decoder/samples"];
+    return std::sqrt(to_floats(mean(error * error, 0)).at(0));
+  };
+  CodecConfig half = model_.codec_config;
+  half.decoder.half = true;
+  const Weights rounded(std::make_shared<RoundedToBf16>(model_.folder / "speech_tokenizer/model.safetensors"), device_);
+  EXPECT_LT(error_of(CodecDecoder(model_.codec_weights, half)),
+            error_of(CodecDecoder(rounded, model_.codec_config)) / 10);
 }
 
 TEST_P(CodecDecoding, UnevenPiecesMatchTheWhole) {

@@ -15,7 +15,7 @@ class Encoders : public OnEachDevice {
 KINEVOX_RUN_ON_EACH_DEVICE(Encoders);
 
 TEST_P(Encoders, MelSpectrogramMatchesDownToSilence) {
-  EXPECT_TRUE(is_close(LogMel(device_)(recording_), parts_["mel"], kTolerance));
+  EXPECT_TRUE(is_close(LogMel(kSpeakerMel, device_)(recording_), parts_["mel"], kTolerance));
 }
 
 TEST_P(Encoders, SpeakerVectorMatchesFromEitherLayoutOfConvolutions) {

@@ -1,8 +1,9 @@
+#include <array>
 #include <cmath>
 
 #include "models/qwen3_tts/codec_decoder.h"
 #include "models/qwen3_tts/codec_encoder.h"
-#include "models/qwen3_tts/frame_generator.h"
+#include "models/qwen3_tts/frame_batch.h"
 #include "models/qwen3_tts/speaker_encoder.h"
 #include "models/qwen3_tts/test_model.h"
 #include "support/scratch.h"
@@ -47,7 +48,7 @@ Case designed(const std::string& name, const std::string& language = "auto", Cas
   return {name, "qwen3-tts-voicedesign", language, "", /*instructed=*/true, /*x_vector=*/false, reference, layout};
 }
 
-struct Utterance {
+struct Spoken {
   std::vector<Frame> frames;
   bool stopped = false;
 };
@@ -92,22 +93,20 @@ class Generation : public OnEachDevice {
     return spec;
   }
 
-  static Utterance speak(const Talker& talker, const Prompt& prompt, const GenerationConfig& config, int seed = 0) {
-    FrameGenerator generator(talker, prompt, config, Random(seed));
-    Utterance utterance;
-    for (int token = 1; token <= config.max_tokens && !utterance.stopped; ++token) {
-      const std::optional<Frame> frame = generator.next();
-      utterance.stopped = !frame;
-      if (frame && token < config.max_tokens) utterance.frames.push_back(*frame);
-    }
-    return utterance;
+  static Spoken speak(const Talker& talker, const Prompt& prompt, const GenerationConfig& config, int seed = 0) {
+    FrameBatch batch(talker, 1);
+    Utterance utterance(prompt, config, Random(seed));
+    while (utterance.unread() > 0) batch.read(utterance);
+    while (!utterance.ended()) batch.draw(std::array{&utterance});
+    utterance.check();
+    return {utterance.frames(), utterance.stopped()};
   }
 
-  Utterance expect_frames(const Case& c, int seed = 0) const {
+  Spoken expect_frames(const Case& c, int seed = 0) const {
     SCOPED_TRACE(c.name);
     const TestModel model(c.model, device_);
     const Talker talker(model.weights, model.config);
-    Utterance utterance = speak(talker, make_prompt(talker, spec_of(c, model, talker)), c.generation, seed);
+    Spoken utterance = speak(talker, make_prompt(talker, spec_of(c, model, talker)), c.generation, seed);
     EXPECT_EQ(utterance.frames, to_frames(stored(c, "codes")));
     return utterance;
   }
@@ -208,7 +207,7 @@ TEST_P(Generation, TheStopIsBannedForTwoFrames) {
 
 TEST_P(Generation, TheLastTokenOfALimitGivesNoFrameButTellsWhetherItWasTheStop) {
   for (const auto& [limit, stopped] : {std::pair{2, false}, {19, false}, {20, true}}) {
-    const Utterance utterance = expect_frames(up_to(limit, {.name = "limit_" + std::to_string(limit)}));
+    const Spoken utterance = expect_frames(up_to(limit, {.name = "limit_" + std::to_string(limit)}));
     EXPECT_EQ(utterance.frames.size(), limit - 1);
     EXPECT_EQ(utterance.stopped, stopped);
   }
@@ -252,8 +251,7 @@ TEST_P(Generation, LogitsThatAreNotFiniteInEitherStageAreAnError) {
       const Weights spoiled(std::make_shared<Spoiled>(model.folder / "model.safetensors", name), device_);
       const Talker talker(spoiled.with(bits), model.config);
       const Prompt prompt = make_prompt(talker, spec_of({.name = "no_reference"}, model, talker));
-      FrameGenerator generator(talker, prompt, {.max_tokens = 1}, Random(0));
-      error_from(ErrorCode::generation_failed, [&] { generator.next(); });
+      error_from(ErrorCode::generation_failed, [&] { speak(talker, prompt, {.max_tokens = 1}); });
     }
   }
 }

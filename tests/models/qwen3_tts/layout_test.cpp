@@ -34,7 +34,7 @@ TEST(Qwen3TtsLayout, EveryTensorOfEachPublishedModelIsRead) {
 
 TEST(Qwen3TtsLayout, TheCodecSkipsOnlyWhatSpeechDoesNotUse) {
   const TestModel model("hollow/qwen3-tts-0.6b", kHost);
-  const auto recorder = std::make_shared<Recorder>(model.folder / "speech_tokenizer/model.safetensors");
+  const auto recorder = std::make_shared<Recorder>(model.folder / "speech_tokenizer/model.safetensors", /*whole=*/true);
   const CodecEncoder encoder(Weights(recorder, kHost), model.codec_config);
   const CodecDecoder decoder(Weights(recorder, kHost), model.codec_config);
 

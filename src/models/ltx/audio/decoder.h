@@ -1,12 +1,9 @@
-// The decoder of the audio autoencoder: latent tokens, 25 a second, to a stereo log-mel spectrogram. It treats the
-// spectrogram as a picture whose rows are time, and no row depends on later ones.
+// The decoder of the audio autoencoder: latent tokens, 25 a second, to a stereo log-mel spectrogram.
 #pragma once
 
-#include <optional>
 #include <vector>
 
-#include "tensor/volume.h"
-#include "weights/weights.h"
+#include "models/ltx/audio/layers.h"
 
 namespace kinevox::ltx {
 
@@ -20,25 +17,10 @@ class AudioDecoder {
   Tensor operator()(const Tensor& tokens) const;
 
  private:
-  class ResBlock {
-   public:
-    ResBlock(const Weights& w, int in, int out);
-    Tensor operator()(const Tensor& x) const;
-
-   private:
-    Filter first_, second_;
-    std::optional<Filter> shortcut_;  // Where the width changes.
-  };
-
-  struct Level {
-    std::vector<ResBlock> blocks;
-    Filter exit;  // Follows a doubling of time and bins, but for the last level's, which makes the spectrogram.
-  };
-
-  Tensor mean_, deviation_;
+  AudioStatistics statistics_;
   Filter entry_;
   DType dtype_;
-  std::vector<Level> levels_;
+  std::vector<AudioLevel> levels_;  // Each exit follows a doubling of time and bins, but for the last.
 };
 
 }  // namespace kinevox::ltx

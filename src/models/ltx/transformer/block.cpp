@@ -44,28 +44,30 @@ StreamTimesteps TransformerBlock::Stream::adapt(const StreamTimesteps& shared) c
           .cross_gate = shared.cross_gate + vector(cross_table, kCrossGate)};
 }
 
-void TransformerBlock::Stream::attend(Tensor& x, const StreamContext& context, const StreamTimesteps& t) const {
+void TransformerBlock::Stream::attend(Tensor& x, const StreamContext& context, const StreamTimesteps& t,
+                                      bool omit_self) const {
   const Tensor& levels = context.levels.rows;
-  Tensor y = modulate(x, shift_and_scale(t.own, kSelf, levels), Norm::rms, eps);
-  y = self_attention(y, y, context.rotation, context.rotation);
-  x = add_gated(x, y, vector(t.own, kSelf + kGate), levels);
+  // One name is reused, so that each large tensor is freed once it has been read.
+  Linear::Input y = modulate_for(self_attention, x, shift_and_scale(t.own, kSelf, levels), Norm::rms, eps);
+  y = omit_self ? self_attention.pass_values(y) : self_attention(y, y, context.rotation, context.rotation);
+  x = add_gated(x, std::get<Tensor>(y), vector(t.own, kSelf + kGate), levels);
 
-  y = modulate(x, shift_and_scale(t.own, kText, levels), Norm::rms, eps);
-  y = text_attention(y, modulate(context.text, shift_and_scale(t.text, 0, {}), Norm::none, eps));
-  x = add_gated(x, y, vector(t.own, kText + kGate), levels);
+  y = modulate_for(text_attention, x, shift_and_scale(t.own, kText, levels), Norm::rms, eps);
+  y = text_attention(y, modulate_for(text_attention, context.text, shift_and_scale(t.text, 0, {}), Norm::none, eps));
+  x = add_gated(x, std::get<Tensor>(y), vector(t.own, kText + kGate), levels);
 }
 
 // Here alone the scale comes before the shift.
-Tensor TransformerBlock::Stream::cross_input(const Tensor& x, int direction, const StreamContext& context,
-                                             const StreamTimesteps& t) const {
+Linear::Input TransformerBlock::Stream::cross_input(const GatedAttention& reader, const Tensor& x, int direction,
+                                                    const StreamContext& context, const StreamTimesteps& t) const {
   const Modulation modulation = {
       .scale = vector(t.cross, direction), .shift = vector(t.cross, direction + 1), .levels = context.levels.rows};
-  return modulate(x, modulation, Norm::rms, eps);
+  return modulate_for(reader, x, modulation, Norm::rms, eps);
 }
 
 void TransformerBlock::Stream::feed_forward(Tensor& x, const StreamContext& context, const StreamTimesteps& t) const {
   const Tensor& levels = context.levels.rows;
-  const Tensor y = mlp(modulate(x, shift_and_scale(t.own, kFeedForward, levels), Norm::rms, eps));
+  const Tensor y = mlp(modulate_for(mlp, x, shift_and_scale(t.own, kFeedForward, levels), Norm::rms, eps));
   x = add_gated(x, y, vector(t.own, kFeedForward + kGate), levels);
 }
 
@@ -76,14 +78,21 @@ TransformerBlock::TransformerBlock(const Weights& w, const TransformerConfig& c)
       video_to_audio_(w / "video_to_audio_attn", {c.audio.width, c.video.width, c.audio.width, c.heads, c.eps}) {}
 
 void TransformerBlock::operator()(Both<Tensor>& x, const Both<StreamContext>& context,
-                                  const Both<StreamTimesteps>& timesteps) const {
+                                  const Both<StreamTimesteps>& timesteps, const Omissions& omit) const {
   const Both<StreamTimesteps> t = {video_.adapt(timesteps.video), audio_.adapt(timesteps.audio)};
-  video_.attend(x.video, context.video, t.video);
-  audio_.attend(x.audio, context.audio, t.audio);
+  video_.attend(x.video, context.video, t.video, omit.self_attention.video);
+  audio_.attend(x.audio, context.audio, t.audio, omit.self_attention.audio);
 
-  {  // Both directions read the streams as they are before either.
-    const auto video = [&](int direction) { return video_.cross_input(x.video, direction, context.video, t.video); };
-    const auto audio = [&](int direction) { return audio_.cross_input(x.audio, direction, context.audio, t.audio); };
+  if (!omit.between_streams) {  // Both directions read the streams as they are before either.
+    const auto reader = [&](int direction) -> auto& {
+      return direction == kIntoVideo ? audio_to_video_ : video_to_audio_;
+    };
+    const auto video = [&](int into) {
+      return video_.cross_input(reader(into), x.video, into, context.video, t.video);
+    };
+    const auto audio = [&](int into) {
+      return audio_.cross_input(reader(into), x.audio, into, context.audio, t.audio);
+    };
     const Rotation& video_time = context.video.cross_rotation;
     const Rotation& audio_time = context.audio.cross_rotation;
     const Tensor seen = video_to_audio_(audio(kIntoAudio), video(kIntoAudio), audio_time, video_time);

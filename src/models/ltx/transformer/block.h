@@ -28,12 +28,19 @@ struct StreamTimesteps {
   Tensor cross_gate;  // [1, 1]: for what the other stream adds. It follows the other's sigma.
 };
 
+// What a block leaves out, for guidance.
+struct Omissions {
+  Both<bool> self_attention{};   // Each token then gets its own value.
+  bool between_streams = false;  // Attention in both directions.
+};
+
 class TransformerBlock {
  public:
   TransformerBlock(const Weights& w, const TransformerConfig& c);
 
   // Replaces the tokens [tokens, width] of both streams, so that the old ones can be freed on the way.
-  void operator()(Both<Tensor>& x, const Both<StreamContext>& context, const Both<StreamTimesteps>& timesteps) const;
+  void operator()(Both<Tensor>& x, const Both<StreamContext>& context, const Both<StreamTimesteps>& timesteps,
+                  const Omissions& omit = {}) const;
 
  private:
   struct Stream {
@@ -42,8 +49,9 @@ class TransformerBlock {
     // The timesteps' vectors plus this block's tables.
     StreamTimesteps adapt(const StreamTimesteps& shared) const;
 
-    void attend(Tensor& x, const StreamContext& context, const StreamTimesteps& t) const;
-    Tensor cross_input(const Tensor& x, int direction, const StreamContext& context, const StreamTimesteps& t) const;
+    void attend(Tensor& x, const StreamContext& context, const StreamTimesteps& t, bool omit_self) const;
+    Linear::Input cross_input(const GatedAttention& reader, const Tensor& x, int direction,
+                              const StreamContext& context, const StreamTimesteps& t) const;
     void feed_forward(Tensor& x, const StreamContext& context, const StreamTimesteps& t) const;
 
     Tensor vector(const Tensor& vectors, int index) const;

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "models/ltx/checkpoint.h"
+#include "weights/quantizing.h"
 
 namespace kinevox::ltx {
 namespace {
@@ -23,7 +24,7 @@ void refuse_other_kinds(const Weights& checkpoint) {
                   .remedy = "Use the distilled bf16 checkpoint of LTX-2.3 or LTX-2.5."});
   };
   if (has(".lora_")) throw refusal("a LoRA, and those are not supported");
-  if (has(".weight_scale")) throw refusal("quantised (fp8, int8 or NVFP4), which is not supported");
+  if (has(".weight_scale_2")) throw refusal("quantised to NVFP4, which is not supported");
   if (has(".caption_projection.")) throw refusal("LTX-2.0, which is not supported");
   if (!(checkpoint / kTransformerPrefix).has("audio_patchify_proj.weight")) throw refusal("not an LTX-2 transformer");
 }
@@ -90,6 +91,10 @@ TransformerConfig read_transformer_config(const Weights& checkpoint) {
           .gate_timestep_scale = positive_or(c["av_ca_timestep_scale_multiplier"], 1000),
           .keyframe_embedding = keyframes,
           .ancestral = is_at_least_2_5(checkpoint.source(), /*fallback=*/keyframes)};
+}
+
+Weights with_blocks_in(VideoQuantization quantization, const Weights& checkpoint) {
+  return quantizing(checkpoint, (checkpoint / kTransformerPrefix / "transformer_blocks").name(), quantization);
 }
 
 }  // namespace kinevox::ltx

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "request/video_quantization.h"
 #include "weights/weights.h"
 
 namespace kinevox::ltx {
@@ -32,5 +33,8 @@ inline constexpr const char* kTransformerPrefix = "model.diffusion_model";
 // From the metadata of the file whose root is `checkpoint`. What a re-save has lost of that is taken from the tensors'
 // shapes and the published models. LTX-2.0, LoRAs and quantised files are refused by name.
 TransformerConfig read_transformer_config(const Weights& checkpoint);
+
+// The root of the file, with the matrices of the transformer's blocks rounded as they are read.
+Weights with_blocks_in(VideoQuantization quantization, const Weights& checkpoint);
 
 }  // namespace kinevox::ltx

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "models/finite.h"
 #include "tensor/ops.h"
 
 namespace kinevox::ltx {
@@ -20,10 +21,8 @@ Tensor move_to(float target, const Tensor& latent, float sigma, const Tensor& pr
   return latent * (target / sigma) + predicted * (1 - target / sigma);
 }
 
-void take_step(Track& track, const Tensor& velocity, float sigma, float next, StepRule rule, const NoiseSource& noise) {
-  // Drawn first, while the device is still busy with the velocity.
-  const Tensor drawn = rule == StepRule::ancestral && next > 0 ? draw(noise, track) : Tensor();
-  const Tensor predicted = hold_given(track, track.latent - velocity * (mask_column(track) * sigma));
+// An ancestral step with noise `drawn`, and else Euler's.
+void take_step(Track& track, const Tensor& predicted, float sigma, float next, const Tensor& drawn) {
   if (!drawn) {
     track.latent = move_to(next, track.latent, sigma, predicted);
     return;
@@ -55,6 +54,7 @@ Both<Track> sample_stage(const Transformer& transformer, Both<Track> tracks, con
   add_noise(tracks.video, draw(noise, tracks.video), schedule.sigmas[0]);
   add_noise(tracks.audio, draw(noise, tracks.audio), schedule.sigmas[0]);
   const Both<StreamContext> context = transformer.prepare(tracks, text);
+  const Guide guide(schedule.guidance, tracks, blocks);
 
   for (int step = 0; step < steps; ++step) {
     const float sigma = schedule.sigmas[step];
@@ -62,23 +62,20 @@ Both<Track> sample_stage(const Transformer& transformer, Both<Track> tracks, con
     const auto on_block = [&](int done) {
       if (done < blocks) report(step + static_cast<double>(done) / blocks);
     };
-    const Both<Tensor> velocity =
-        transformer({tracks.video.latent, tracks.audio.latent}, {sigma, sigma}, context, on_block);
-    take_step(tracks.video, velocity.video, sigma, next, schedule.rule, noise);
-    take_step(tracks.audio, velocity.audio, sigma, next, schedule.rule, noise);
+    const Both<float> sigmas = {tracks.video.frozen ? 0 : sigma, tracks.audio.frozen ? 0 : sigma};
+    const std::vector<Both<Tensor>> velocities =
+        transformer({tracks.video.latent, tracks.audio.latent}, sigmas, context, guide.variants(), on_block);
+    Both<Tensor> drawn;  // Now, while the device is still busy with the velocities.
+    if (schedule.rule == StepRule::ancestral && next > 0)
+      drawn = {draw(noise, tracks.video), draw(noise, tracks.audio)};
+    const Both<Tensor> predicted = guide.predict(tracks, sigma, velocities);
+    take_step(tracks.video, predicted.video, sigma, next, drawn.video);
+    take_step(tracks.audio, predicted.audio, sigma, next, drawn.audio);
     // The check waits for the device, so a whole step is reported when it is truly done.
     require_finite(tracks.video.latent, fmt::format("step {} of {}", step + 1, schedule.name));
     report(step + 1);
   }
   return tracks;
-}
-
-void require_finite(const Tensor& x, std::string_view stage) {
-  if (all_finite(x)) return;
-  throw Error(
-      {.code = ErrorCode::generation_failed,
-       .cause = fmt::format("Values that are not finite came out of {}.", stage),
-       .remedy = "Try another seed. If it happens again, the model's files may be damaged: download them again."});
 }
 
 }  // namespace kinevox::ltx

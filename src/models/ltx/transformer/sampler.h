@@ -2,11 +2,12 @@
 #pragma once
 
 #include <functional>
-#include <span>
+#include <optional>
 #include <string_view>
+#include <vector>
 
 #include "base/random.h"
-#include "models/ltx/transformer/transformer.h"
+#include "models/ltx/transformer/guidance.h"
 
 namespace kinevox::ltx {
 
@@ -21,9 +22,10 @@ enum class StepRule {
 };
 
 struct Schedule {
-  std::string_view name;          // Of the stage, for errors.
-  std::span<const float> sigmas;  // Falling, to 0.
+  std::string_view name;      // Of the stage, for errors.
+  std::vector<float> sigmas;  // Falling, to 0.
   StepRule rule = StepRule::euler;
+  std::optional<Guidance> guidance;
 };
 
 // Called at the start and after each block, with `done` counting whole steps and the part of the present one. It may
@@ -34,8 +36,5 @@ using StepProgress = std::function<void(double done, int steps)>;
 // it: if it fails before the last block it takes the picture with it, and if not, the picture is worth having.
 Both<Track> sample_stage(const Transformer& transformer, Both<Track> tracks, const Both<Tensor>& text,
                          const Schedule& schedule, const NoiseSource& noise, const StepProgress& progress = {});
-
-// Throws a generation_failed error that names `stage`, if `x` holds a NaN or an infinity.
-void require_finite(const Tensor& x, std::string_view stage);
 
 }  // namespace kinevox::ltx

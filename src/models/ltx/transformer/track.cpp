@@ -11,11 +11,6 @@ namespace {
 
 Tensor as_tokens(const Tensor& latent) { return cast(reshape(latent, {-1, latent.size(-1)}), DType::f32); }
 
-LatentGrid grid_of(const Tensor& latent) {
-  const auto size = [&](int axis) { return static_cast<int>(latent.size(axis)); };
-  return {.frames = size(0), .height = size(1), .width = size(2)};
-}
-
 Track generated_track(const Tensor& latent, Positions positions, int first_frame_tokens) {
   const Tensor tokens = as_tokens(latent);
   return {.latent = tokens,
@@ -25,7 +20,21 @@ Track generated_track(const Tensor& latent, Positions positions, int first_frame
           .first_frame_tokens = first_frame_tokens};
 }
 
+void append(Track& track, const Tensor& tokens, const Positions& positions, float strength) {
+  track.latent = pad(track.latent, 0, 0, tokens.size(0));
+  track.clean = concat({track.clean, tokens}, 0);
+  track.mask.insert(track.mask.end(), tokens.size(0), 1 - strength);
+  for (std::size_t axis = 0; axis < positions.size(); ++axis) {
+    track.positions[axis].insert(track.positions[axis].end(), positions[axis].begin(), positions[axis].end());
+  }
+}
+
 }  // namespace
+
+LatentGrid grid_of(const Tensor& latent) {
+  const auto size = [&](int axis) { return static_cast<int>(latent.size(axis)); };
+  return {.frames = size(0), .height = size(1), .width = size(2)};
+}
 
 Track video_track(const Tensor& latent, double fps) {
   const LatentGrid grid = grid_of(latent);
@@ -34,6 +43,11 @@ Track video_track(const Tensor& latent, double fps) {
 
 Track audio_track(const Tensor& latent) {
   return generated_track(latent, audio_positions(static_cast<int>(latent.size(0))), 0);
+}
+
+void freeze(Track& track) {
+  std::ranges::fill(track.mask, 0.0F);
+  track.frozen = true;
 }
 
 void add_keyframe(Track& video, const Keyframe& keyframe, double fps) {
@@ -45,13 +59,12 @@ void add_keyframe(Track& video, const Keyframe& keyframe, double fps) {
     std::fill_n(video.mask.begin(), count, 1 - keyframe.strength);
     return;
   }
-  video.latent = pad(video.latent, 0, 0, count);
-  video.clean = concat({video.clean, tokens}, 0);
-  video.mask.insert(video.mask.end(), count, 1 - keyframe.strength);
-  const Positions added = keyframe_positions(grid_of(keyframe.latent), keyframe.frame, fps);
-  for (std::size_t axis = 0; axis < added.size(); ++axis) {
-    video.positions[axis].insert(video.positions[axis].end(), added[axis].begin(), added[axis].end());
-  }
+  append(video, tokens, keyframe_positions(grid_of(keyframe.latent), keyframe.frame, fps), keyframe.strength);
+}
+
+void add_reference(Track& video, const Reference& reference, double fps) {
+  append(video, as_tokens(reference.latent), video_positions(grid_of(reference.latent), fps, reference.scale),
+         reference.strength);
 }
 
 Tensor video_latent(const Track& video, const LatentGrid& grid) {

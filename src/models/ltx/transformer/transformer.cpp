@@ -22,15 +22,23 @@ Transformer::Transformer(const Weights& checkpoint, const Residency& residency, 
     : config_(read_transformer_config(checkpoint)),
       device_(checkpoint.device()),
       dtype_(checkpoint.dtype()),
-      video_(checkpoint / kTransformerPrefix, "video", config_.video),
-      audio_(checkpoint / kTransformerPrefix, "audio", config_.audio),
+      loras_(std::make_shared<LoraStack>(device_, dtype_)),
+      video_(checkpoint.with(loras_) / kTransformerPrefix, "video", config_.video),
+      audio_(checkpoint.with(loras_) / kTransformerPrefix, "audio", config_.audio),
       keyframe_embedding_(
           config_.keyframe_embedding
               ? (checkpoint / kTransformerPrefix).tensor("keyframes_abs_pos_embedding", {1, config_.video.width})
               : Tensor()),
       blocks_(
-          checkpoint / kTransformerPrefix / "transformer_blocks", config_.layers, residency,
+          checkpoint.with(loras_) / kTransformerPrefix / "transformer_blocks", config_.layers, residency,
           [config = config_](const Weights& w, int /*index*/) { return TransformerBlock(w, config); }, progress) {}
+
+Transformer::WithLoras::WithLoras(const Transformer& transformer, const Loras& loras, std::int64_t resident_bytes)
+    : stack_(transformer.loras_.get()) {
+  stack_->set(loras, resident_bytes);
+}
+
+Tensor Transformer::to_input(const Tensor& x) const { return cast(to_device(x, device_), dtype_); }
 
 StreamContext Transformer::prepare(const StreamConfig& stream, const Track& track, const Tensor& text) const {
   const auto rotation = [&](const std::vector<int>& extents, int width) {
@@ -38,7 +46,7 @@ StreamContext Transformer::prepare(const StreamConfig& stream, const Track& trac
     return make_rotation(track.positions, spec, dtype_, device_);
   };
   const int seconds = std::max(config_.video.extents[0], config_.audio.extents[0]);
-  return {.text = cast(to_device(text, device_), dtype_),
+  return {.text = to_input(text),
           .levels = find_levels(track.mask, device_),
           .rotation = rotation(stream.extents, stream.width),
           .cross_rotation = rotation({seconds}, config_.audio.width),
@@ -64,27 +72,51 @@ Transformer::StreamStep Transformer::embed_timesteps(const Stream& stream, const
           .out = {.scale = out(1), .shift = out(0), .levels = levels.rows}};
 }
 
-Both<Tensor> Transformer::operator()(const Both<Tensor>& latents, const Both<float>& sigmas,
-                                     const Both<StreamContext>& context,
-                                     const std::function<void(int done)>& on_block) const {
+Both<Tensor> Transformer::embed_latents(const Both<Tensor>& latents, int first_frame_tokens) const {
+  Both<Tensor> x = {video_.in(to_input(latents.video)), audio_.in(to_input(latents.audio))};
+  if (keyframe_embedding_) {
+    x.video = concat({slice(x.video, 0, 0, first_frame_tokens) + keyframe_embedding_,
+                      slice(x.video, 0, first_frame_tokens, x.video.size(0))},
+                     0);
+  }
+  return x;
+}
+
+std::vector<Both<Tensor>> Transformer::operator()(const Both<Tensor>& latents, const Both<float>& sigmas,
+                                                  const Both<StreamContext>& context,
+                                                  const std::vector<Variant>& variants,
+                                                  const std::function<void(int done)>& on_block) const {
   const StreamStep video = embed_timesteps(video_, context.video.levels, sigmas.video, sigmas.audio);
   const StreamStep audio = embed_timesteps(audio_, context.audio.levels, sigmas.audio, sigmas.video);
   const Both<StreamTimesteps> timesteps = {video.timesteps, audio.timesteps};
 
-  Both<Tensor> x = {video_.in(cast(latents.video, dtype_)), audio_.in(cast(latents.audio, dtype_))};
-  if (keyframe_embedding_) {
-    const int marked = context.video.first_frame_tokens;
-    x.video =
-        concat({slice(x.video, 0, 0, marked) + keyframe_embedding_, slice(x.video, 0, marked, x.video.size(0))}, 0);
+  std::vector<Both<StreamContext>> varied(variants.size(), context);
+  for (std::size_t i = 0; i < variants.size(); ++i) {
+    if (variants[i].text.video) varied[i].video.text = to_input(variants[i].text.video);
+    if (variants[i].text.audio) varied[i].audio.text = to_input(variants[i].text.audio);
   }
 
+  std::vector<Both<Tensor>> passes(1 + variants.size());
+  passes[0] = embed_latents(latents, context.video.first_frame_tokens);
   blocks_.for_each([&](const TransformerBlock& block, int index) {
-    block(x, context, timesteps);
+    for (std::size_t i = 0; i < variants.size(); ++i) {
+      const int first = variants[i].block.value_or(0);
+      if (index == first) passes[1 + i] = passes[0];
+      if (index == variants[i].block.value_or(index)) {
+        block(passes[1 + i], varied[i], timesteps, variants[i].omit);
+      } else if (index > first) {
+        block(passes[1 + i], context, timesteps);
+      }
+    }
+    block(passes[0], context, timesteps);
     if (on_block) on_block(index + 1);
   });
 
-  return {cast(video_.out(modulate(x.video, video.out, Norm::layer, config_.eps)), DType::f32),
-          cast(audio_.out(modulate(x.audio, audio.out, Norm::layer, config_.eps)), DType::f32)};
+  for (Both<Tensor>& x : passes) {
+    x = {cast(video_.out(modulate(x.video, video.out, Norm::layer, config_.eps)), DType::f32),
+         cast(audio_.out(modulate(x.audio, audio.out, Norm::layer, config_.eps)), DType::f32)};
+  }
+  return passes;
 }
 
 }  // namespace kinevox::ltx

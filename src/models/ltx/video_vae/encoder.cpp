@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <stdexcept>
+#include <utility>
 
 #include "models/ltx/checkpoint.h"
 #include "models/ltx/video_vae/layers.h"
@@ -11,46 +12,54 @@
 namespace kinevox::ltx {
 namespace {
 
-Tensor causal_conv(const Tensor& x, const Filter& filter) {
-  return conv3d(pad(x, 0, 2, 0, Padding::replicate), filter, kPadSpace);
-}
+// A convolution over each frame of a stream and the two before it. Before the first frame come copies of it.
+struct CausalConv {
+  Filter filter;
+  Tensor tail;
 
-Tensor activated_conv(const Tensor& x, const Filter& filter, const Tensor& residual = {}) {
-  return conv3d(pixel_norm_silu(x, kPixelNormEps, /*before=*/2), filter, kPadSpace, residual);
-}
+  Tensor operator()(Tensor x, bool last, const Tensor& residual = {}) {
+    x = tail ? concat({tail, x}, 0) : pad(x, 0, 2, 0, Padding::replicate);
+    tail = last ? Tensor() : compact(slice(x, 0, x.size(0) - 2, x.size(0)));
+    return conv3d(x, filter, kPadSpace, residual);
+  }
+};
+
+Tensor activate(const Tensor& x) { return pixel_norm_silu(x, kPixelNormEps); }
 
 struct Entry {
-  Filter filter;
+  CausalConv conv;
 
-  Tensor operator()(const Tensor& pixels) const { return causal_conv(patchify(pixels), filter); }
+  Tensor operator()(const Tensor& pixels, bool last) { return conv(patchify(pixels), last); }
 };
 
 struct Residual {
-  ResFilters filters;
+  CausalConv first, second;
 
-  Tensor operator()(const Tensor& x) const {
-    return activated_conv(activated_conv(x, filters.first), filters.second, x);
+  Tensor operator()(const Tensor& x, bool last) {
+    Tensor h = first(activate(x), last);
+    h = activate(h);
+    return second(std::move(h), last, x);
   }
 };
 
 // The shortcut averages neighbouring channels of the rearranged input down to the output's width.
 struct Downsample {
-  Filter filter;
+  CausalConv conv;
   Scale scale;
 
-  Tensor operator()(const Tensor& input) const {
-    // The first frame makes a pair with itself.
-    const Tensor x = scale.frames == 2 ? pad(input, 0, 1, 0, Padding::replicate) : input;
-    const Tensor y = space_to_depth(causal_conv(x, filter), scale);
+  Tensor operator()(Tensor x, bool last) {
+    // The clip's first frame makes a pair with itself.
+    if (scale.frames == 2 && !conv.tail) x = pad(x, 0, 1, 0, Padding::replicate);
+    const Tensor y = space_to_depth(conv(x, last), scale);
     const Tensor groups = reshape(space_to_depth(x, scale), {y.size(0), y.size(1), y.size(2), y.size(3), -1});
     return y + reshape(mean(groups, -1), y.shape());
   }
 };
 
 struct Exit {
-  Filter filter;
+  CausalConv conv;
 
-  Tensor operator()(const Tensor& x) const { return activated_conv(x, filter); }
+  Tensor operator()(const Tensor& x, bool last) { return conv(activate(x), last); }
 };
 
 // Without the last output, which is the variance.
@@ -62,33 +71,49 @@ Filter mean_filter(const Weights& w, int in) {
 
 }  // namespace
 
-VideoEncoder::VideoEncoder(const VideoVaeConfig& config) : statistics_(config), dtype_(config.root.dtype()) {
+VideoEncoder::VideoEncoder(const VideoVaeConfig& config)
+    : statistics_(config), dtype_(config.root.dtype()), device_(config.root.device()) {
   const Weights w = config.root / "encoder";
   int width = outputs_of(w / "conv_in.conv");
-  layers_.emplace_back(Entry{cube_filter(w / "conv_in", 3 * kPatch * kPatch, width)});
+  layers_.emplace_back(Entry{{cube_filter(w / "conv_in", 3 * kPatch * kPatch, width)}});
   for (int i = 0; const Scale scale : config.encoder) {
     const Weights block = w / "down_blocks" / i++;
     if (scale.volume() == 1) {
-      for (const ResFilters& filters : res_filters(block, width)) layers_.emplace_back(Residual{filters});
+      for (const ResFilters& filters : res_filters(block, width)) {
+        layers_.emplace_back(Residual{{filters.first}, {filters.second}});
+      }
       continue;
     }
     const int out = outputs_of(block / "conv.conv");
     if (width % out != 0) throw block.unfit("conv.conv.weight", "with outputs that do not divide its inputs");
-    layers_.emplace_back(Downsample{cube_filter(block / "conv", width, out), scale});
+    layers_.emplace_back(Downsample{{cube_filter(block / "conv", width, out)}, scale});
     width = out * scale.volume();
   }
-  layers_.emplace_back(Exit{mean_filter(w / "conv_out.conv", width)});
+  layers_.emplace_back(Exit{{mean_filter(w / "conv_out.conv", width)}});
+}
+
+Tensor VideoEncoder::operator()(int frames, const FrameSource& source) const {
+  if (frames % kLatentScale.frames != 1) {
+    throw std::invalid_argument(fmt::format("cannot encode {} frames, which is off the grid", frames));
+  }
+  std::vector<Layer> layers = layers_;
+  std::vector<Tensor> latents;
+  for (int first = 0, count = 1; first < frames; first += count, count = kLatentScale.frames) {
+    Tensor x = source(first, count);
+    if (const Shape shape = x.shape(); shape.size() != 4 || shape[0] != count || shape[1] % kLatentScale.height != 0 ||
+                                       shape[2] % kLatentScale.width != 0 || shape[3] != 3) {
+      throw std::invalid_argument(fmt::format("cannot encode [{}], which is off the grid", fmt::join(shape, ", ")));
+    }
+    x = cast(to_device(x, device_), dtype_);
+    for (Layer& layer : layers) x = layer(std::move(x), /*last=*/first + count == frames);
+    latents.push_back(statistics_.normalize(x));
+  }
+  return concat(latents, 0);
 }
 
 Tensor VideoEncoder::operator()(const Tensor& pixels) const {
-  const Shape shape = pixels.shape();
-  if (shape.size() != 4 || shape[0] % kLatentScale.frames != 1 || shape[1] % kLatentScale.height != 0 ||
-      shape[2] % kLatentScale.width != 0 || shape[3] != 3) {
-    throw std::invalid_argument(fmt::format("cannot encode [{}], which is off the grid", fmt::join(shape, ", ")));
-  }
-  Tensor x = cast(pixels, dtype_);
-  for (const auto& layer : layers_) x = layer(x);
-  return statistics_.normalize(x);
+  return (*this)(static_cast<int>(pixels.size(0)),
+                 [&](int first, int count) { return slice(pixels, 0, first, first + count); });
 }
 
 }  // namespace kinevox::ltx

@@ -1,4 +1,5 @@
 #include "models/ltx/audio/decoder.h"
+#include "models/ltx/audio/encoder.h"
 #include "models/ltx/audio/vocoder.h"
 #include "models/ltx/autoencoder_support.h"
 
@@ -22,6 +23,21 @@ TEST_P(LtxAudio, DecodesOneTokenAndSeveral) {
   EXPECT_TRUE(is_close(narrow, reference("3/mel"), 5e-2));
 }
 
+TEST_P(LtxAudio, EncodesSoundOfAnyLength) {
+  const Fixture expected("ltx/encoders");
+  const Tensor sound = cast(expected["sound"], DType::f32);
+  const AudioEncoder encoder(open(files.audio));
+  for (const int length : {600, 640, 3999}) {
+    const Tensor tokens = encoder(slice(sound, 0, 0, length));
+    EXPECT_TRUE(is_close(tokens, expected["sound/" + std::to_string(length)], kTolerance)) << length;
+  }
+  EXPECT_EQ(encoder(slice(sound, 0, 0, 1)).shape(), Shape({1, 128}));
+
+  const Tensor narrow = AudioEncoder(open(files.audio).with(DType::bf16))(sound);
+  EXPECT_EQ(narrow.dtype(), DType::f32);
+  EXPECT_TRUE(is_close(narrow, expected["sound/3999"], 5e-2));
+}
+
 TEST_P(LtxAudio, MakesSoundInFloat32EvenAmongBf16Models) {
   const Vocoder vocoder(open(files.audio).with(DType::bf16));
   for (const std::string count : {"1", "3"}) {
@@ -43,18 +59,18 @@ INSTANTIATE_TEST_SUITE_P(, LtxAudio, devices_and_versions());
 std::shared_ptr<EditedFile> tiny_file() { return std::make_shared<EditedFile>(autoencoder_files("2.5").audio); }
 
 void load(const std::shared_ptr<EditedFile>& file) {
+  const AudioEncoder encoder({file, kHost});
   const AudioDecoder decoder({file, kHost});
   const Vocoder vocoder({file, kHost});
 }
 
 // The hollow files have the published headers, which test_ltx_files.py pins.
-TEST(LtxAudioFile, OnlyTheEncoderAndTheInverseTransformAreSkipped) {
+TEST(LtxAudioFile, OnlyTheInverseTransformIsSkipped) {
   for (const std::string version : {"2.3", "2.5"}) {
     const auto file = std::make_shared<EditedFile>(autoencoder_files(version, "hollow/").audio);
     file->thin = true;
     load(file);
-    EXPECT_THAT(file->unread("audio_vae.encoder."), testing::SizeIs(44));
-    EXPECT_EQ(file->unread("audio_vae."), file->unread("audio_vae.encoder."));
+    EXPECT_THAT(file->unread("audio_vae."), testing::IsEmpty());
     EXPECT_THAT(file->unread("vocoder."), testing::ElementsAre("vocoder.mel_stft.stft_fn.inverse_basis"));
   }
 }
@@ -77,6 +93,7 @@ TEST(LtxAudioFile, ASettingThatIsNotImplementedIsRefused) {
       {"[5, 2, 2, 2, 2, 2]", "[4, 2, 2, 2, 2, 2]", "by exactly 4"},
       {"[6, 5, 2, 2, 2]", "[6, 5, 4, 2, 2]", "product must be 240"},
       {"[[1, 3, 5]", "[[1, 0, 5]", "resblock_dilation_sizes[0]"},
+      {R"("hop_length": 160)", R"("hop_length": 256)", "stft.hop_length"},
       {"48000", "44100", "output_sampling_rate"}};
   for (const auto& [from, to, named] : edits) {
     const auto file = tiny_file();

@@ -70,11 +70,11 @@ TEST(LtxTransformerCheckpoint, ASettingThatCannotBeFollowedIsRefusedByName) {
 }
 
 TEST(LtxTransformerCheckpoint, OtherKindsOfFileAreRefusedByName) {
-  for (const auto& [name, kind] :
-       std::map<std::string, std::string>{{"diffusion_model.transformer_blocks.0.attn1.to_q.lora_A.weight", "a LoRA"},
-                                          {"model.diffusion_model.transformer_blocks.1.attn1.to_q.weight_scale", "fp8"},
-                                          {"model.diffusion_model.caption_projection.linear_1.weight", "LTX-2.0"},
-                                          {"decoder.conv_in.conv.weight", "not an LTX-2 transformer"}}) {
+  for (const auto& [name, kind] : std::map<std::string, std::string>{
+           {"diffusion_model.transformer_blocks.0.attn1.to_q.lora_A.weight", "a LoRA"},
+           {"model.diffusion_model.transformer_blocks.1.attn1.to_q.weight_scale_2", "NVFP4"},
+           {"model.diffusion_model.caption_projection.linear_1.weight", "LTX-2.0"},
+           {"decoder.conv_in.conv.weight", "not an LTX-2 transformer"}}) {
     Resaved file(transformer_file("ltx-2.3"));
     file.old_names = {{name, name}};
     EXPECT_THAT([&] { config_of(file); }, ThrowsMessage<Error>(HasSubstr(kind)));

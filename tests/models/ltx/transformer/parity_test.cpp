@@ -2,7 +2,6 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "models/ltx/sampling_support.h"
@@ -14,7 +13,7 @@ namespace {
 // Float32 on both sides, summed in another order.
 constexpr double kTolerance = 2e-5;
 
-constexpr std::array kSigmas = {0.975F, 0.725F, 0.421875F, 0.0F};
+const std::vector kSigmas = {0.975F, 0.725F, 0.421875F, 0.0F};
 
 Both<Track> plain_tracks(const Fixture& reference) {
   return {video_track(reference["video.latent"], kFps), audio_track(reference["audio.latent"])};
@@ -76,7 +75,7 @@ class LtxTransformer : public testing::TestWithParam<std::tuple<Device, std::str
   }
 
   Both<Tensor> velocity(const Transformer& transformer, const Both<Track>& tracks, const Both<float>& sigmas) const {
-    return transformer({tracks.video.latent, tracks.audio.latent}, sigmas, transformer.prepare(tracks, text_));
+    return transformer({tracks.video.latent, tracks.audio.latent}, sigmas, transformer.prepare(tracks, text_)).front();
   }
 
   Both<Tensor> sample(StepRule rule, const NoiseSource& noise, const StepProgress& progress = {}) const {
@@ -133,6 +132,37 @@ TEST_P(LtxTransformer, StreamedBlocksGiveTheSameBitsAsResidentOnes) {
       EXPECT_TRUE(is_close(streamed.video, resident.video, 0));
       EXPECT_TRUE(is_close(streamed.audio, resident.audio, 0));
     }
+  }
+}
+
+TEST_P(LtxTransformer, QuantisedBlocksStayNearTheReferenceAndStreamToTheSameBits) {
+  using enum VideoQuantization;
+  const Both<Track> tracks = conditioned_tracks(reference_);
+  for (const VideoQuantization quantization : {fp8, eight_bits, four_bits}) {
+    SCOPED_TRACE(to_string(quantization));
+    const Weights weights = with_blocks_in(quantization, weights_.with(video_dtype(device_)));
+    const Both<Tensor> resident = velocity(Transformer(weights), tracks, {0.725F, 0.3F});
+    expect_close(resident, "conditioned", quantization == eight_bits ? 0.05 : 0.1);
+    const Both<Tensor> streamed = velocity(Transformer(weights, {1, true}), tracks, {0.725F, 0.3F});
+    EXPECT_TRUE(is_close(streamed.video, resident.video, 0));
+    EXPECT_TRUE(is_close(streamed.audio, resident.audio, 0));
+  }
+}
+
+// The reference multiplies the file's widened weights. A device that multiplies fp8 also rounds the activations, and
+// no reference can follow that closely: one value that rounds the other way changes most of the later roundings.
+TEST(LtxFp8File, MatchesTheReference) {
+  for (const Device device : available_devices()) {
+    const Fixture inputs("ltx/transformer", device), reference("ltx/fp8", device);
+    const auto file = open_safetensors(test_model("ltx-2.3-fp8") / "ltx-2.3-22b-distilled-fp8.safetensors");
+    const Both<Track> tracks = conditioned_tracks(inputs);
+    const Transformer transformer(Weights(file, device), {.resident = 1});
+    const Both<StreamContext> context = transformer.prepare(tracks, {inputs["video.text"], inputs["audio.text"]});
+    const Both<Tensor> velocity =
+        transformer({tracks.video.latent, tracks.audio.latent}, {0.725F, 0.3F}, context).front();
+    const double tolerance = multiplies_fp8(device) ? 0.05 : kTolerance;
+    EXPECT_TRUE(is_close(velocity.video, reference["video"], tolerance));
+    EXPECT_TRUE(is_close(velocity.audio, reference["audio"], tolerance));
   }
 }
 

@@ -50,6 +50,25 @@ TEST_P(LtxVideoVae, EncodesAPictureAndAClip) {
   EXPECT_THROW(encoder(slice(concat(frames, 0), 0, 0, 16)), std::invalid_argument);
 }
 
+TEST(LtxVideoEncoder, EncodesAStreamAsTheReferenceDoesTheWholeClip) {
+  const Fixture expected("ltx/encoders");
+  std::vector<std::pair<int, int>> asked;
+  const auto read = [&](int first, int count) {
+    asked.emplace_back(first, count);
+    std::vector<Tensor> frames(count);
+    for (int i = 0; i < count; ++i) frames[i] = slice(expected["strip"], 2, first + i, first + i + 32);
+    return concat(frames, 0);
+  };
+  for (const Device device : available_devices()) {
+    const VideoEncoder encoder(read_video_vae_config({open_safetensors(autoencoder_files("2.3").video), device}));
+    asked.clear();
+    EXPECT_TRUE(is_close(encoder(41, read), expected["strip/latent"], kTolerance));
+    EXPECT_EQ(asked, (std::vector<std::pair<int, int>>{{0, 1}, {1, 8}, {9, 8}, {17, 8}, {25, 8}, {33, 8}}));
+    // It remembers nothing of the last clip.
+    EXPECT_TRUE(is_close(encoder(9, read), slice(expected["strip/latent"], 0, 0, 2), kTolerance));
+  }
+}
+
 TEST_P(LtxVideoVae, Upscales) {
   const Upscaler upscaler(open(files.upscaler), LatentStatistics(config()));
   EXPECT_TRUE(is_close(upscaler(reference("small")), reference("small/upscaled"), kTolerance));

@@ -1,0 +1,1 @@
+kinevox_test(whisper SOURCES parity_test.cpp LIBRARIES kinevox_whisper kinevox_test_parity)

@@ -1,0 +1,1 @@
+kinevox_test(z_image SOURCES checkpoint_test.cpp parity_test.cpp LIBRARIES kinevox_z_image kinevox_test_parity)

@@ -1,0 +1,1 @@
+"""Random checkpoints of DPT-Hybrid, the depth model."""

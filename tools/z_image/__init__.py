@@ -1,0 +1,1 @@
+"""Random Z-Image-Turbo checkpoints, in diffusers' layout."""
