@@ -1,7 +1,10 @@
 #include "media/audio_encoder.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <stdexcept>
 #include <utility>
 #include <vector>
@@ -40,6 +43,7 @@ Recipe recipe_for(AudioFormat format, int wanted_rate) {
     case AudioFormat::aac:
       return {"adts", "aac", AV_SAMPLE_FMT_FLTP, rate, mpeg_bit_rate};
     case AudioFormat::m4a:
+    case AudioFormat::m4b:
       return {"ipod",
               "aac",
               AV_SAMPLE_FMT_FLTP,
@@ -66,17 +70,51 @@ std::int16_t to_16_bits(float x) {
   return static_cast<std::int16_t>(std::lrint(std::clamp(x * 32768, -32768.F, 32767.F)));
 }
 
+void write_tags(const AudioTags& tags, AudioFormat format, Muxer& muxer) {
+  if (most_chapters(format) == 0) return;
+  if (format == AudioFormat::m4b) {
+    muxer.set_options("brand='M4B '");
+    muxer.set_metadata("media_type", "2");  // An audiobook, whose place a player keeps.
+  }
+  if (!tags.title.empty()) {
+    muxer.set_metadata("title", tags.title);
+    muxer.set_metadata("album", tags.title);
+  }
+  if (!tags.author.empty()) muxer.set_metadata("artist", tags.author);
+  int number = 0;
+  for (const AudioTags::Chapter& chapter : tags.chapters) {
+    if (format != AudioFormat::opus && format != AudioFormat::flac) {
+      muxer.add_chapter(chapter.title, chapter.start, chapter.end);
+      continue;
+    }
+    // FFmpeg writes no chapters in FLAC, and in Ogg 5.1 rounds their seconds apart from their milliseconds.
+    const std::int64_t ms = std::llround(1000 * chapter.start);
+    const std::string key = fmt::format("CHAPTER{:03}", ++number);
+    muxer.set_metadata(key.c_str(), fmt::format("{:02}:{:02}:{:02}.{:03}", ms / 3'600'000, ms / 60'000 % 60,
+                                                ms / 1000 % 60, ms % 1000));
+    muxer.set_metadata((key + "NAME").c_str(), chapter.title);
+  }
+}
+
 }  // namespace
+
+std::size_t most_chapters(AudioFormat format) {
+  using enum AudioFormat;
+  if (format == m4a || format == m4b) return std::numeric_limits<std::size_t>::max();
+  return format == mp3 ? 255 : format == opus || format == flac ? 999 : 0;  // One byte counts them, or three digits.
+}
 
 class AudioEncoder::Impl {
  public:
-  Impl(int fd, std::string name, const Recipe& recipe, int input_rate, const EncoderOptions& options)
+  Impl(int fd, std::string name, AudioFormat format, const Recipe& recipe, int input_rate,
+       const EncoderOptions& options)
       : muxer_(fd, std::move(name), recipe.muxer, options.stop),
         encoder_(encoder_for(recipe)),
         stream_(muxer_.add_stream(*encoder_)),
         tempo_(options.speed, input_rate),
         resampler_(input_rate, recipe.sample_rate) {
     muxer_.set_options(muxer_.seekable() ? recipe.file_options : recipe.stream_options);
+    write_tags(options.tags, format, muxer_);
   }
 
   int sample_rate() const { return encoder_->sample_rate; }
@@ -129,8 +167,9 @@ class AudioEncoder::Impl {
 };
 
 AudioEncoder::AudioEncoder(int fd, std::string name, AudioFormat format, int sample_rate, const EncoderOptions& options)
-    : impl_(std::make_unique<Impl>(fd, std::move(name), recipe_for(format, options.sample_rate.value_or(sample_rate)),
-                                   sample_rate, options)) {}
+    : impl_(std::make_unique<Impl>(fd, std::move(name), format,
+                                   recipe_for(format, options.sample_rate.value_or(sample_rate)), sample_rate,
+                                   options)) {}
 
 AudioEncoder::~AudioEncoder() = default;
 

@@ -6,15 +6,33 @@
 #include <span>
 #include <stop_token>
 #include <string>
+#include <vector>
 
 #include "request/audio_format.h"
 
 namespace kinevox {
 
+// What a player shows. A format that has no place for it, as most_chapters() tells, goes without.
+struct AudioTags {
+  struct Chapter {
+    std::string title;
+    double start = 0;  // Seconds.
+    double end = 0;
+  };
+
+  std::string title;
+  std::string author;
+  std::vector<Chapter> chapters;
+};
+
+// 0 for a format that has no tags.
+std::size_t most_chapters(AudioFormat format);
+
 struct EncoderOptions {
   std::optional<int> sample_rate;  // Of the output, if that is not to be the input's.
   double speed = 1;                // Of the tempo, from 0.25 to 4.
   std::stop_token stop;            // Ends a wait for a slow reader, as `cancelled`.
+  AudioTags tags;
 };
 
 class AudioEncoder {

@@ -2,21 +2,36 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <array>
 #include <cassert>
+#include <set>
 #include <utility>
 
-#include "media/muxer.h"
-#include "media/video_frames.h"
+#include "media/clip_clock.h"
+#include "media/frame_converter.h"
+#include "media/own_frames.h"
+#include "media/sound_track.h"
 
 namespace kinevox {
 namespace {
 
-constexpr int kCrf = 19;
-constexpr int kSoundBitRate = 192'000;
+struct Quality {
+  int crf;
+  int bit_rate_per_channel;
+};
 
-CodecContext make_picture_encoder(const VideoFormat& format) {
-  CodecContext encoder = make_h264_encoder({format.width, format.height}, format.fps, kCrf);
+constexpr Quality kForNewClips = {19, 96'000};
+constexpr Quality kForFootage = {14, 128'000};
+
+Quality quality_for(const ClipOptions& options) { return options.sources.empty() ? kForNewClips : kForFootage; }
+
+CodecContext set_up(CodecContext encoder, const ClipClock& clock) {
+  encoder->time_base = clock.time_base();
+  if (clock.even()) {
+    encoder->framerate = av_inv_q(clock.time_base());
+  } else {
+    encoder->max_b_frames = 0;  // MP4 times frames in the order of decoding, so with these its length would be off.
+  }
   encoder->colorspace = AVCOL_SPC_BT709;
   encoder->color_primaries = AVCOL_PRI_BT709;
   encoder->color_trc = AVCOL_TRC_BT709;
@@ -26,92 +41,129 @@ CodecContext make_picture_encoder(const VideoFormat& format) {
   return encoder;
 }
 
-CodecContext make_sound_encoder() {
-  CodecContext encoder = make_encoder("aac");
-  av_channel_layout_default(&encoder->ch_layout, 2);
-  encoder->sample_fmt = AV_SAMPLE_FMT_FLTP;
-  encoder->sample_rate = ClipEncoder::kSampleRate;
-  encoder->time_base = {1, ClipEncoder::kSampleRate};
-  encoder->bit_rate = kSoundBitRate;
-  return encoder;
-}
-
 }  // namespace
 
 class ClipEncoder::Impl {
  public:
-  Impl(int fd, std::string name, const VideoFormat& format, const std::string& comment)
+  Impl(int fd, std::string name, const VideoFormat& format, const std::string& comment, const ClipOptions& options)
       : format_(format),
+        clock_(format, options.sources),
         muxer_(fd, std::move(name), "mp4"),
-        pictures_(make_picture_encoder(format)),
-        sound_(make_sound_encoder()),
-        picture_stream_(muxer_.add_stream(*pictures_)),
-        sound_stream_(muxer_.add_stream(*sound_)),
+        picture_stream_(add_picture_stream(options)),
         colours_({format.width, format.height}, SWS_CS_ITU709) {
+    if (options.sound) sound_.emplace(muxer_, *options.sound, quality_for(options).bit_rate_per_channel);
     if (!comment.empty()) muxer_.set_metadata("comment", comment);
-    // The length is known, so room is left for the index and the file needs no second pass. A packet has at most an
-    // entry in each of six tables.
-    const std::int64_t packets = format.frames + samples_until(format.frames) / sound_->frame_size + 4;
-    muxer_.set_options(muxer_.seekable() ? fmt::format("moov_size={}", 4096 + comment.size() + 48 * packets)
-                                         : "movflags=frag_keyframe+delay_moov+default_base_moof");
+    const std::int64_t packets =
+        clock_.most_frames() + (sound_ ? sound_->packets_in(format.frames / format.fps.value()) : 0);
+    muxer_.lead_with_index(packets, comment.size());
   }
 
-  void set_sound(std::vector<float> samples) { samples_ = std::move(samples); }
+  SoundTrack& sound() { return sound_.value(); }
+  std::string encoder_name() const { return pictures_->codec->name; }
 
-  void write_frames(std::span<const std::uint8_t> rgb) {
+  // `source` is null for frames that replace none.
+  void write_frames(std::span<const std::uint8_t> rgb, const Footage* source, int slot) {
     const std::size_t frame_bytes = std::size_t{3} * format_.width * format_.height;
     assert(rgb.size() % frame_bytes == 0);
     for (; !rgb.empty(); rgb = rgb.subspan(frame_bytes)) {
       const Frame frame = colours_.to_yuv(rgb.data(), 3 * format_.width);
-      frame->pts = frames_sent_++;
-      muxer_.send(picture_stream_, *pictures_, frame.get());
-      while (samples_sent_ + sound_->frame_size <= samples_until(frames_sent_)) send_sound(sound_->frame_size);
+      const auto showings = source != nullptr ? clock_.show(*source, slot++, /*changes=*/true) : clock_.show_new();
+      for (const ClipClock::Showing& showing : showings) send(*frame, showing.tick);
+      advance_sound();
     }
   }
 
+  void copy_frames(const Footage& source, FrameSpan span, const std::function<void(int)>& advanced) {
+    OwnFrames frames(source.index());
+    FrameConverter converter(source, {format_.width, format_.height});
+    for (int slot = span.first; slot < span.end; ++slot) {
+      for (const ClipClock::Showing& showing : clock_.show(source, slot, /*changes=*/slot == span.first)) {
+        send(*converter.to_yuv(frames.at(showing.frame)), showing.tick);
+      }
+      advance_sound();
+      advanced(slot + 1 - span.first);
+    }
+  }
+
+  VideoFormat written() const {
+    if (frames_written_ == clock_.slots()) return {format_.width, format_.height, frames_written_, format_.fps};
+    const AVRational rate = av_d2q(frames_written_ / clock_.seconds(), 1'000'000);
+    return {format_.width, format_.height, frames_written_, {rate.num, rate.den}};
+  }
+
   void finish() {
-    assert(frames_sent_ == format_.frames);
-    if (const std::int64_t rest = samples_until(frames_sent_) - samples_sent_; rest > 0)
-      send_sound(static_cast<int>(rest));
-    muxer_.send(picture_stream_, *pictures_, nullptr);
-    muxer_.send(sound_stream_, *sound_, nullptr);
+    assert(clock_.slots() == format_.frames);
+    muxer_.send(picture_stream_, *pictures_, nullptr, std::max<std::int64_t>(1, clock_.end() - last_tick_));
+    if (sound_) sound_->finish(clock_.seconds());
     muxer_.finish();
   }
 
  private:
-  std::int64_t samples_until(int frames) const { return av_rescale_q(frames, pictures_->time_base, sound_->time_base); }
-
-  void send_sound(int count) {
-    const Frame frame = make_audio_frame(*sound_, samples_sent_, count);
-    for (int channel = 0; channel < 2; ++channel) {
-      auto* plane = reinterpret_cast<float*>(frame->data[channel]);
-      for (int i = 0; i < count; ++i) {
-        const std::size_t at = 2 * (samples_sent_ + i) + channel;
-        plane[i] = at < samples_.size() ? std::clamp(samples_[at], -1.F, 1.F) : 0;
+  // Only opening NVENC tells whether the chip has one, the driver is new enough and a session is free. That makes a
+  // CUDA context, which is slow, so what has failed is not tried again.
+  int add_picture_stream(const ClipOptions& options) {
+    const Size size{format_.width, format_.height};
+    const int crf = quality_for(options).crf;
+    const auto add = [&](CodecContext encoder) {
+      pictures_ = set_up(std::move(encoder), clock_);
+      return muxer_.add_stream(*pictures_);
+    };
+    thread_local std::set<std::array<int, 3>> failed;
+    if (options.gpu && !failed.contains({*options.gpu, size.width, size.height})) {
+      CodecContext nvenc = make_nvenc_encoder(size, format_.fps, crf, *options.gpu);
+      try {
+        if (nvenc) return add(std::move(nvenc));
+      } catch (const std::exception&) {  // With no session free, that is bad_alloc.
+        failed.insert({*options.gpu, size.width, size.height});
       }
     }
-    samples_sent_ += count;
-    muxer_.send(sound_stream_, *sound_, frame.get());
+    return add(make_h264_encoder(size, format_.fps, crf));
+  }
+
+  void send(AVFrame& frame, std::int64_t tick) {
+    last_tick_ = frame.pts = std::max(tick, last_tick_ + 1);
+    muxer_.send(picture_stream_, *pictures_, &frame);
+    ++frames_written_;
+  }
+
+  void advance_sound() {
+    if (sound_) sound_->advance(clock_.seconds());
   }
 
   VideoFormat format_;
+  ClipClock clock_;
   Muxer muxer_;
-  CodecContext pictures_, sound_;
-  int picture_stream_, sound_stream_;
+  CodecContext pictures_;
+  int picture_stream_;
   ColourConverter colours_;
-  std::vector<float> samples_;
-  int frames_sent_ = 0;
-  std::int64_t samples_sent_ = 0;
+  std::optional<SoundTrack> sound_;
+  std::int64_t last_tick_ = -1;
+  int frames_written_ = 0;
 };
 
-ClipEncoder::ClipEncoder(int fd, std::string name, const VideoFormat& format, const std::string& comment)
-    : impl_(std::make_unique<Impl>(fd, std::move(name), format, comment)) {}
+ClipEncoder::ClipEncoder(int fd, std::string name, const VideoFormat& format, const std::string& comment,
+                         const ClipOptions& options)
+    : impl_(std::make_unique<Impl>(fd, std::move(name), format, comment, options)) {}
 
 ClipEncoder::~ClipEncoder() = default;
 
-void ClipEncoder::set_sound(std::vector<float> samples) { impl_->set_sound(std::move(samples)); }
+void ClipEncoder::add_sound(std::vector<float> samples) { impl_->sound().add(std::move(samples)); }
 
-void ClipEncoder::write_frames(std::span<const std::uint8_t> rgb) { impl_->write_frames(rgb); }
+void ClipEncoder::add_sound(SoundReader reader, std::int64_t count) { impl_->sound().add(std::move(reader), count); }
+
+void ClipEncoder::write_frames(std::span<const std::uint8_t> rgb) { impl_->write_frames(rgb, nullptr, 0); }
+
+void ClipEncoder::replace_frames(const Footage& source, int first, std::span<const std::uint8_t> rgb) {
+  impl_->write_frames(rgb, &source, first);
+}
+
+void ClipEncoder::copy_frames(const Footage& source, FrameSpan span, const std::function<void(int)>& advanced) {
+  impl_->copy_frames(source, span, advanced);
+}
+
+std::string ClipEncoder::encoder_name() const { return impl_->encoder_name(); }
+
+VideoFormat ClipEncoder::written() const { return impl_->written(); }
 
 void ClipEncoder::finish() { impl_->finish(); }
 

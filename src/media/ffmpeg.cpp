@@ -110,7 +110,10 @@ void DescriptorIo::rethrow() const {
 
 int DescriptorIo::read(std::uint8_t* data, int size) {
   ssize_t count = 0;
-  while ((count = ::read(fd_, data, size)) < 0 && errno == EINTR) continue;
+  do {
+    count = seekable() ? ::pread(fd_, data, size, origin_ + position_) : ::read(fd_, data, size);
+  } while (count < 0 && errno == EINTR);
+  if (count > 0) position_ += count;
   if (count >= 0) return count == 0 ? AVERROR_EOF : static_cast<int>(count);
   failure_ = std::make_exception_ptr(io_error("read", name_));
   return AVERROR(EIO);
@@ -131,13 +134,15 @@ int DescriptorIo::write(const std::uint8_t* data, int size) {
   }
 }
 
-std::int64_t DescriptorIo::seek(std::int64_t offset, int whence) const {
+std::int64_t DescriptorIo::seek(std::int64_t offset, int whence) {
   if (whence == AVSEEK_SIZE) {
     struct stat status {};
     return ::fstat(fd_, &status) == 0 ? status.st_size - origin_ : AVERROR(errno);
   }
   const std::int64_t position = ::lseek(fd_, whence == SEEK_SET ? origin_ + offset : offset, whence);
-  return position < 0 ? AVERROR(errno) : position - origin_;
+  if (position < 0) return AVERROR(errno);
+  position_ = position - origin_;
+  return position_;
 }
 
 }  // namespace kinevox

@@ -67,12 +67,13 @@ class DescriptorIo {
 
   int read(std::uint8_t* data, int size);
   int write(const std::uint8_t* data, int size);
-  std::int64_t seek(std::int64_t offset, int whence) const;
+  std::int64_t seek(std::int64_t offset, int whence);
 
   int fd_;
   std::string name_;
   std::stop_token stop_;
-  std::int64_t origin_;  // Negative if the descriptor cannot seek.
+  std::int64_t origin_;        // Negative if the descriptor cannot seek.
+  std::int64_t position_ = 0;  // Of the next read.
   std::exception_ptr failure_;
   std::unique_ptr<AVIOContext, FreeContext> context_;
 };

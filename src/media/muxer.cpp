@@ -1,5 +1,8 @@
 #include "media/muxer.h"
 
+#include <fmt/core.h>
+
+#include <cmath>
 #include <utility>
 
 extern "C" {
@@ -40,18 +43,53 @@ int Muxer::add_stream(AVCodecContext& encoder) {
   return stream->index;
 }
 
-void Muxer::send(int stream, AVCodecContext& encoder, const AVFrame* frame) {
+AVStream& Muxer::add_coded_stream(const AVCodecParameters& parameters, AVRational time_base) {
+  AVStream* stream = allocated(avformat_new_stream(context_.get(), nullptr));
+  check_av(avcodec_parameters_copy(stream->codecpar, &parameters), "describe a stream");
+  stream->time_base = time_base;
+  return *stream;
+}
+
+void Muxer::add_chapter(const std::string& title, double start, double end) {
+  const unsigned count = context_->nb_chapters;
+  void* chapters = av_realloc_array(static_cast<void*>(context_->chapters), count + 1, sizeof(AVChapter*));
+  context_->chapters = static_cast<AVChapter**>(allocated(chapters));
+  AVChapter* chapter = context_->chapters[count] = static_cast<AVChapter*>(allocated(av_mallocz(sizeof(AVChapter))));
+  ++context_->nb_chapters;
+  chapter->id = count;
+  chapter->time_base = {1, 1000};
+  chapter->start = std::llround(1000 * start);
+  chapter->end = std::llround(1000 * end);
+  check_av(av_dict_set(&chapter->metadata, "title", title.c_str(), 0), "name a chapter");
+}
+
+// A packet has at most an entry in each of six tables.
+void Muxer::lead_with_index(std::int64_t packets, std::size_t metadata_bytes) {
+  set_options(seekable() ? fmt::format("moov_size={}", 4096 + metadata_bytes + 48 * packets)
+                         : "movflags=frag_keyframe+delay_moov+default_base_moof");
+}
+
+void Muxer::start() {
   if (!std::exchange(started_, true)) check(avformat_write_header(context_.get(), nullptr), "write a header");
+}
+
+void Muxer::write(AVPacket& packet, AVRational time_base) {
+  start();
+  av_packet_rescale_ts(&packet, time_base, context_->streams[packet.stream_index]->time_base);
+  check(av_interleaved_write_frame(context_.get(), &packet), "write a packet");
+}
+
+void Muxer::send(int stream, AVCodecContext& encoder, const AVFrame* frame, std::int64_t ticks) {
+  start();
   check_av(avcodec_send_frame(&encoder, frame), "encode");
   const Packet packet(allocated(av_packet_alloc()));
   while (true) {
     const int result = avcodec_receive_packet(&encoder, packet.get());
     if (result == AVERROR(EAGAIN) || result == AVERROR_EOF) return;
     check_av(result, "encode");
-    if (encoder.codec_type == AVMEDIA_TYPE_VIDEO) packet->duration = 1;  // Without it the last frame has no length.
+    if (encoder.codec_type == AVMEDIA_TYPE_VIDEO) packet->duration = ticks;
     packet->stream_index = stream;
-    av_packet_rescale_ts(packet.get(), encoder.time_base, context_->streams[stream]->time_base);
-    check(av_interleaved_write_frame(context_.get(), packet.get()), "write a packet");
+    write(*packet, encoder.time_base);
   }
 }
 

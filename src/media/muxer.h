@@ -21,8 +21,22 @@ class Muxer {
   // Opens `encoder`, and gives the index of its stream.
   int add_stream(AVCodecContext& encoder);
 
-  // Encodes a frame and writes what packets are ready. A null frame ends the stream.
-  void send(int stream, AVCodecContext& encoder, const AVFrame* frame);
+  // A stream whose packets are made elsewhere. It may be described further before the first is written.
+  AVStream& add_coded_stream(const AVCodecParameters& parameters, AVRational time_base);
+
+  // Before the header too. The times are in seconds.
+  void add_chapter(const std::string& title, double start, double end);
+
+  // Likewise. An MP4 file then has its index at the start, in room for so many packets and bytes of metadata, with no
+  // second pass. Anything else gets fragments.
+  void lead_with_index(std::int64_t packets, std::size_t metadata_bytes);
+
+  // Takes the packet's data. Its times are in `time_base`.
+  void write(AVPacket& packet, AVRational time_base);
+
+  // Encodes a frame and writes what packets are ready. A null frame ends the stream. A picture lasts until the
+  // next one, or for `ticks` of the encoder's time base if it is the last.
+  void send(int stream, AVCodecContext& encoder, const AVFrame* frame, std::int64_t ticks = 1);
 
   // Passes on what is buffered.
   void flush();
@@ -30,6 +44,7 @@ class Muxer {
   void finish();
 
  private:
+  void start();
   void check(int result, std::string_view action) const;
 
   DescriptorIo io_;

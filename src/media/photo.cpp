@@ -1,7 +1,6 @@
 #include "media/photo.h"
 
 #include <fmt/core.h>
-#include <vips/vips.h>
 
 #include <algorithm>
 #include <array>
@@ -10,17 +9,13 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "media/bitmap.h"
+#include "media/libvips.h"
 
 namespace kinevox {
 namespace {
 
-struct Unref {
-  void operator()(VipsImage* image) const noexcept { g_object_unref(image); }
-};
-using Image = std::unique_ptr<VipsImage, Unref>;
-
 // libvips would also take documents and scripts, such as SVG and PDF, which can refer to other files.
-bool is_photo(std::string_view bytes) {
+bool has_photo_loader(std::string_view bytes) {
   if (bytes.empty()) return false;
   const char* loader = vips_foreign_find_load_buffer(bytes.data(), bytes.size());
   if (loader == nullptr) return false;
@@ -35,7 +30,7 @@ class Reader {
       : path_(path), file_(path), bytes_(reinterpret_cast<const char*>(file_.bytes().data()), file_.bytes().size()) {
     if (bytes_.starts_with("BM")) {
       open_bitmap();
-    } else if (is_photo(bytes_)) {
+    } else if (has_photo_loader(bytes_)) {
       image_.reset(
           vips_image_new_from_buffer(bytes_.data(), bytes_.size(), "", "fail_on", VIPS_FAIL_ON_TRUNCATED, nullptr));
     } else {
@@ -46,6 +41,11 @@ class Reader {
     if (std::int64_t{image_->Xsize} * image_->Ysize > kMaxPhotoPixels) {
       throw refusal(fmt::format("has over {} megapixels", kMaxPhotoPixels / 1'000'000), "Scale it down first.");
     }
+  }
+
+  Size shown_size() const {
+    const bool turned = vips_image_get_orientation_swap(image_.get()) != 0;
+    return turned ? Size{image_->Ysize, image_->Xsize} : Size{image_->Xsize, image_->Ysize};
   }
 
   Picture read() {
@@ -110,22 +110,22 @@ class Reader {
   const std::filesystem::path& path_;
   MappedFile file_;  // Not read, since a film of many gigabytes is an easy mistake.
   std::string_view bytes_;
-  Image image_;
+  VipsPicture image_;
 };
 
-void start_vips() {
-  static const bool started = [] {
-    g_log_set_handler(
-        "VIPS", G_LOG_LEVEL_WARNING, [](const char*, GLogLevelFlags, const char*, void*) {}, nullptr);
-    if (VIPS_INIT("kinevox") != 0) return false;
-    vips_block_untrusted_set(TRUE);  // The loaders that its makers do not hold safe on a stranger's file.
-    vips_cache_set_max(0);           // Its cache would keep pointers into a file's bytes after they have gone.
-    return true;
-  }();
-  if (!started) throw std::runtime_error(fmt::format("libvips could not start: {}", vips_error_buffer()));
+}  // namespace
+
+bool is_photo(const std::filesystem::path& path) {
+  start_vips();
+  const MappedFile file(path);
+  const std::string_view bytes(reinterpret_cast<const char*>(file.bytes().data()), file.bytes().size());
+  return bytes.starts_with("BM") || has_photo_loader(bytes);
 }
 
-}  // namespace
+Size photo_size(const std::filesystem::path& path) {
+  start_vips();
+  return Reader(path).shown_size();
+}
 
 Picture read_photo(const std::filesystem::path& path) {
   start_vips();

@@ -14,4 +14,10 @@ inline constexpr int kLargestPhotoSide = 4096;
 // One with a side over kLargestPhotoSide is scaled down to that. Anything else is an invalid_request for `image`.
 Picture read_photo(const std::filesystem::path& path);
 
+// Whether the file begins as one of those kinds.
+bool is_photo(const std::filesystem::path& path);
+
+// Upright, and not scaled down.
+Size photo_size(const std::filesystem::path& path);
+
 }  // namespace kinevox

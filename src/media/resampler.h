@@ -4,14 +4,19 @@
 #include <span>
 #include <vector>
 
+#include "media/sound.h"
+
 struct SwrContext;
 
 namespace kinevox {
 
-// Changes the rate of mono samples as they come. Between equal rates they pass through untouched.
+// Changes the rate and the speakers of sound as it comes. Between equal formats it passes through untouched.
 class Resampler {
  public:
-  Resampler(int from_rate, int to_rate);
+  Resampler(const SoundFormat& from, const SoundFormat& to);
+
+  // For mono.
+  Resampler(int from_rate, int to_rate) : Resampler(SoundFormat{from_rate, 1}, SoundFormat{to_rate, 1}) {}
 
   // Appends to `out` as much as the input so far decides.
   void push(std::span<const float> samples, std::vector<float>& out);
@@ -22,7 +27,8 @@ class Resampler {
  private:
   void convert(const float* samples, int count, std::vector<float>& out);
 
-  std::shared_ptr<SwrContext> context_;  // Null between equal rates.
+  int from_channels_, to_channels_;
+  std::shared_ptr<SwrContext> context_;  // Null between equal formats.
 };
 
 }  // namespace kinevox

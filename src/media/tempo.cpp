@@ -1,32 +1,14 @@
 #include "media/tempo.h"
 
-#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "base/platform.h"
-#include "media/ffmpeg.h"
-
-extern "C" {
-#include <libavfilter/avfilter.h>
-#include <libavfilter/buffersink.h>
-#include <libavfilter/buffersrc.h>
-}
+#include "media/filter_graph.h"
 
 namespace kinevox {
 namespace {
-
-void* find_in_avfilter(const char* name) {
-  static void* const library =
-      platform::open_library("avfilter", LIBAVFILTER_VERSION_MAJOR, reinterpret_cast<const void*>(&avutil_version));
-  void* function = library != nullptr ? ::dlsym(library, name) : nullptr;
-  if (function == nullptr) throw missing_from_ffmpeg("libavfilter");
-  return function;
-}
-
-#define KINEVOX_AVFILTER(function) reinterpret_cast<decltype(&(function))>(find_in_avfilter(#function))
 
 // One atempo goes no lower than 0.5, and above 2 it skips samples instead of blending them.
 std::string filters_for(double speed) {
@@ -38,17 +20,11 @@ std::string filters_for(double speed) {
 
 class Tempo::Graph {
  public:
-  Graph(double speed, int sample_rate) : sample_rate_(sample_rate) {
-    graph_->nb_threads = 1;
-    const std::string description =
-        fmt::format("abuffer@in=time_base=1/{0}:sample_rate={0}:sample_fmt=flt:channel_layout=mono,{1},abuffersink@out",
-                    sample_rate, filters_for(speed));
-    check_av(KINEVOX_AVFILTER(avfilter_graph_parse_ptr)(graph_.get(), description.c_str(), nullptr, nullptr, nullptr),
-             "make the tempo filter");
-    check_av(KINEVOX_AVFILTER(avfilter_graph_config)(graph_.get(), nullptr), "set up the tempo filter");
-    in_ = KINEVOX_AVFILTER(avfilter_graph_get_filter)(graph_.get(), "abuffer@in");
-    out_ = KINEVOX_AVFILTER(avfilter_graph_get_filter)(graph_.get(), "abuffersink@out");
-  }
+  Graph(double speed, int sample_rate)
+      : sample_rate_(sample_rate),
+        filters_(AVMEDIA_TYPE_AUDIO,
+                 fmt::format("time_base=1/{0}:sample_rate={0}:sample_fmt=flt:channel_layout=mono", sample_rate),
+                 filters_for(speed)) {}
 
   Frame frame_of(std::span<const float> samples) {
     Frame frame(allocated(av_frame_alloc()));
@@ -64,29 +40,20 @@ class Tempo::Graph {
   }
 
   // A null frame ends the input.
-  std::vector<float> filter(AVFrame* input) {
-    check_av(KINEVOX_AVFILTER(av_buffersrc_add_frame)(in_, input), "change the tempo");
+  std::vector<float> filter(const AVFrame* input) {
+    filters_.push(input);
     std::vector<float> samples;
-    while (true) {
-      const Frame output(allocated(av_frame_alloc()));
-      const int result = KINEVOX_AVFILTER(av_buffersink_get_frame)(out_, output.get());
-      if (result == AVERROR(EAGAIN) || result == AVERROR_EOF) return samples;
-      check_av(result, "change the tempo");
+    while (const Frame output = filters_.pull()) {
       const auto* first = reinterpret_cast<const float*>(output->data[0]);
       samples.insert(samples.end(), first, first + output->nb_samples);
     }
+    return samples;
   }
 
  private:
-  struct Free {
-    void operator()(AVFilterGraph* graph) const { KINEVOX_AVFILTER(avfilter_graph_free)(&graph); }
-  };
-
   int sample_rate_;
   std::int64_t position_ = 0;
-  std::unique_ptr<AVFilterGraph, Free> graph_{allocated(KINEVOX_AVFILTER(avfilter_graph_alloc)())};
-  AVFilterContext* in_ = nullptr;
-  AVFilterContext* out_ = nullptr;
+  FilterGraph filters_;
 };
 
 Tempo::Tempo(double speed, int sample_rate)

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/strings.h"
 #include "text/scanner.h"
 #include "text/unicode.h"
 #include "text/utf8.h"
@@ -13,10 +14,6 @@ namespace kinevox {
 namespace {
 
 constexpr std::size_t kHeadLimit = 4096;
-
-bool consists_of(std::string_view text, std::string_view characters) {
-  return text.find_first_not_of(characters) == std::string_view::npos;
-}
 
 std::string_view without_indent(std::string_view line) {
   return line.substr(std::min(line.size(), line.find_first_not_of(" \t")));

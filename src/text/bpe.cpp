@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <string>
+#include <unordered_map>
 #include <utility>
 
 #include "base/error.h"
@@ -18,6 +19,9 @@ namespace {
 
 constexpr std::string_view kWordPattern =
     R"((?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+)";
+
+constexpr std::string_view kGpt2Pattern =
+    R"('s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+)";
 
 // The files spell each byte as one visible character: itself if Latin-1 prints it, and else the next from U+0100 on.
 std::array<std::string, 256> byte_spellings() {
@@ -43,7 +47,7 @@ bool lacks_merges(Vocabulary& vocabulary) {
 
 }  // namespace
 
-BpeTokenizer::BpeTokenizer(const std::filesystem::path& folder) {
+BpeTokenizer::BpeTokenizer(const std::filesystem::path& folder, Split split) : split_(split) {
   const std::filesystem::path vocabulary_file = folder / "vocab.json";
   const std::filesystem::path merges_file = folder / "merges.txt";
   for (const std::filesystem::path& file : {vocabulary_file, merges_file}) {
@@ -89,7 +93,9 @@ BpeTokenizer::BpeTokenizer(const std::filesystem::path& folder) {
 }
 
 std::vector<int> BpeTokenizer::encode(std::string_view text) const {
-  static const Regex words(kWordPattern);
+  static const Regex qwen2(kWordPattern);
+  static const Regex gpt2(kGpt2Pattern);
+  const Regex& words = split_ == Split::gpt2 ? gpt2 : qwen2;
   std::vector<int> ids;
   std::vector<int> bytes;
   words.for_each(to_nfc(text), [&](const Regex::Match& word) {
@@ -98,6 +104,29 @@ std::vector<int> BpeTokenizer::encode(std::string_view text) const {
     merges_.apply(bytes, ids);
   });
   return ids;
+}
+
+std::vector<std::string> read_token_bytes(const std::filesystem::path& folder, int count) {
+  const std::filesystem::path file = folder / "vocab.json";
+  if (!exists(file)) throw bad_model_file(file.string(), "is missing");
+  const std::array<std::string, 256> spellings = byte_spellings();
+  std::unordered_map<std::string_view, char> bytes;
+  for (std::size_t byte = 0; byte < spellings.size(); ++byte) bytes[spellings[byte]] = static_cast<char>(byte);
+
+  const Vocabulary vocabulary(file);
+  std::vector<std::string> tokens(count);
+  int found = 0;
+  for (const Vocabulary::Token& token : vocabulary.tokens()) {
+    if (token.id < 0 || token.id >= count) continue;
+    ++found;
+    for (std::string_view rest = token.text; !rest.empty();) {
+      const auto byte = bytes.find(take_character(rest));
+      if (byte == bytes.end()) throw bad_model_file(file.string(), "is not that of a byte-level tokenizer");
+      tokens[token.id] += byte->second;
+    }
+  }
+  if (found < count) throw bad_model_file(file.string(), "lacks tokens that the model has");
+  return tokens;
 }
 
 }  // namespace kinevox

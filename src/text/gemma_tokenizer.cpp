@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/error.h"
+#include "text/gguf_tokenizer.h"
 #include "text/tokenizer_json.h"
 #include "text/utf8.h"
 
@@ -18,10 +21,11 @@ bool is_stripped(char32_t c) {
          (c >= 0x2000 && c <= 0x200A) || c == 0x2028 || c == 0x2029 || c == 0x202F || c == 0x205F || c == 0x3000;
 }
 
-std::string_view strip(std::string_view text) {
-  for (std::string_view rest = text; !rest.empty() && is_stripped(take_utf8(rest));) text = rest;
-  for (std::string_view rest = text; !rest.empty() && is_stripped(take_last_utf8(rest));) text = rest;
-  return text;
+bool is_control(std::string_view token) {
+  constexpr auto kControls =
+      std::to_array<std::string_view>({"<pad>", "<eos>", "<bos>", "<unk>", "<start_of_turn>", "<end_of_turn>",
+                                       "<start_of_image>", "<end_of_image>", "<image_soft_token>"});
+  return std::ranges::count(kControls, token) > 0;
 }
 
 void refuse_other_kinds(const TokenizerJson& json, std::string_view file) {
@@ -51,16 +55,25 @@ void refuse_other_kinds(const TokenizerJson& json, std::string_view file) {
 
 }  // namespace
 
-GemmaTokenizer::GemmaTokenizer(std::string_view json, std::string_view file) {
+GemmaTokenizer::GemmaTokenizer(std::string_view json, std::string_view file) : file_(file) {
   TokenizerJson parsed = parse_tokenizer_json(json, file);
   refuse_other_kinds(parsed, file);
+  always_adds_bos_ = parsed.settings.contains(kTemplateToken);
+  load(std::move(parsed), file);
+}
+
+GemmaTokenizer::GemmaTokenizer(const GgufFile& file) : file_(file.name()), always_adds_bos_(true) {
+  load(read_gguf_tokenizer(file), file.name());
+}
+
+void GemmaTokenizer::load(TokenizerJson parsed, std::string_view file) {
   Vocabulary vocabulary(std::move(parsed.tokens));
   load_symbols(vocabulary, file);
   load_merges(parsed, vocabulary, file);
   load_added_tokens(parsed, file);
+  tokens_ = std::move(vocabulary).take_tokens();
   bos_ = added_token_at("<bos>").id;
   if (bos_ == kNoToken) throw bad_model_file(file, "lacks the token <bos>");
-  always_adds_bos_ = parsed.settings.contains(kTemplateToken);
 }
 
 void GemmaTokenizer::load_symbols(Vocabulary& vocabulary, std::string_view file) {
@@ -134,11 +147,15 @@ std::vector<int> GemmaTokenizer::encode(std::string_view prompt) const {
   std::string_view text = strip(prompt);
   std::vector<int> ids;
   if (always_adds_bos_ || added_token_at(text).id != bos_) ids.push_back(bos_);
+  append(text, /*controls=*/true, ids);
+  return ids;
+}
 
+void GemmaTokenizer::append(std::string_view text, bool controls, std::vector<int>& ids) const {
   std::vector<int> symbols;  // Since the last added token, across which nothing merges.
   while (!text.empty()) {
     const Match added = added_token_at(text);
-    if (added.id == kNoToken) {
+    if (added.id == kNoToken || (!controls && is_control(text.substr(0, added.size)))) {
       take_symbol(text, symbols);
       continue;
     }
@@ -148,7 +165,40 @@ std::vector<int> GemmaTokenizer::encode(std::string_view prompt) const {
     text.remove_prefix(added.size);
   }
   merges_.apply(symbols, ids);
-  return ids;
+}
+
+int GemmaTokenizer::control_token(std::string_view name) const {
+  const Match found = added_token_at(name);
+  if (found.size != name.size()) throw bad_model_file(file_, fmt::format("lacks the token {}", name));
+  return found.id;
+}
+
+// One answer of a few hundred tokens is all that is ever decoded, which does not pay for an index.
+std::string GemmaTokenizer::decode(std::span<const int> ids) const {
+  std::unordered_map<int, std::string_view> pieces;
+  for (const int id : ids) pieces[id];
+  for (const Vocabulary::Token& token : tokens_) {
+    if (pieces.contains(token.id) && !is_control(token.text)) pieces[token.id] = token.text;
+  }
+  std::string text;
+  for (const int id : ids) {
+    std::string_view piece = pieces[id];
+    if (const auto* byte = std::ranges::find(byte_ids_, id); piece.starts_with("<0x") && byte != byte_ids_.end()) {
+      text += static_cast<char>(byte - byte_ids_.begin());
+      continue;
+    }
+    while (!piece.empty()) {
+      const std::string_view character = take_character(piece);
+      text += character == "▁" ? " " : character;
+    }
+  }
+  return text;
+}
+
+std::string_view GemmaTokenizer::strip(std::string_view text) {
+  for (std::string_view rest = text; !rest.empty() && is_stripped(take_utf8(rest));) text = rest;
+  for (std::string_view rest = text; !rest.empty() && is_stripped(take_last_utf8(rest));) text = rest;
+  return text;
 }
 
 }  // namespace kinevox

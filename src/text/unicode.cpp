@@ -29,6 +29,8 @@ std::string to_lower(std::string_view text) { return from_icu(to_icu(text).toLow
 
 bool is_space(char32_t c) { return c <= ' ' || u_isUWhiteSpace(c) != 0 || u_charType(c) == U_CONTROL_CHAR; }
 
+bool is_letter(char32_t c) { return u_isalpha(static_cast<UChar32>(c)) != 0; }
+
 bool is_closer(char32_t c) {
   return c == '"' || c == '\'' || (U_GET_GC_MASK(c) & (U_GC_PE_MASK | U_GC_PF_MASK | U_GC_PI_MASK)) != 0;
 }
@@ -56,6 +58,14 @@ std::string language_name(std::string_view name) {
   locale.getDisplayLanguage(icu::Locale::getEnglish(), english);
   const std::string found = to_lower(from_icu(english));
   return found.empty() || found == code ? lower : found;
+}
+
+std::string three_letter_code(std::string_view name) {
+  const std::string wanted = language_name(name);
+  for (const char* const* code = icu::Locale::getISOLanguages(); *code != nullptr; ++code) {
+    if (language_name(*code) == wanted) return icu::Locale(*code).getISO3Language();
+  }
+  return "";
 }
 
 }  // namespace kinevox

@@ -4,12 +4,9 @@
 #include <array>
 #include <bit>
 
+#include "base/strings.h"
+
 namespace kinevox {
-namespace {
-
-bool is_continuation(char byte) { return (byte & 0xC0) == 0x80; }
-
-}  // namespace
 
 char32_t take_utf8(std::string_view& text) {
   const auto lead = static_cast<unsigned char>(text.front());
@@ -19,7 +16,7 @@ char32_t take_utf8(std::string_view& text) {
   if (more < 1 || more > 3 || text.size() < more) return kInvalidCodePoint;
   char32_t c = lead & (0x3F >> more);
   for (const char byte : text.substr(0, more)) {
-    if (!is_continuation(byte)) return kInvalidCodePoint;
+    if (!continues_character(byte)) return kInvalidCodePoint;
     c = c << 6 | (byte & 0x3F);
   }
   constexpr std::array<char32_t, 4> kSmallest = {0, 0x80, 0x800, 0x10000};
@@ -30,7 +27,7 @@ char32_t take_utf8(std::string_view& text) {
 
 char32_t take_last_utf8(std::string_view& text) {
   std::size_t size = 1;
-  while (size < std::min<std::size_t>(text.size(), 4) && is_continuation(text[text.size() - size])) ++size;
+  while (size < std::min<std::size_t>(text.size(), 4) && continues_character(text[text.size() - size])) ++size;
   std::string_view last = text.substr(text.size() - size);
   const char32_t c = take_utf8(last);
   text.remove_suffix(last.empty() ? size : 1);

@@ -24,6 +24,7 @@ class Vocabulary {
   explicit Vocabulary(const std::filesystem::path& file);
 
   const std::vector<Token>& tokens() const { return tokens_; }
+  std::vector<Token> take_tokens() && { return std::move(tokens_); }
 
   // Null if there is none.
   Token* find(std::string_view text);

@@ -34,11 +34,14 @@ inline double amplitude_at(double hertz, const std::vector<float>& samples, int 
   return 4 * std::hypot(real, imaginary) / rate;
 }
 
-inline void ffmpeg(const ScratchFolder& folder, const std::string& arguments) {
-  const std::string command =
-      fmt::format("cd '{}' && ffmpeg -nostdin -v error -y {}", folder.path().string(), arguments);
+inline void run_in(const ScratchFolder& folder, const std::string& line) {
+  const std::string command = fmt::format("cd '{}' && {}", folder.path().string(), line);
   // NOLINTNEXTLINE(bugprone-command-processor): the words are the tests' own.
   if (std::system(command.c_str()) != 0) throw std::runtime_error("failed: " + command);
+}
+
+inline void ffmpeg(const ScratchFolder& folder, const std::string& arguments) {
+  run_in(folder, "ffmpeg -nostdin -v error -y " + arguments);
 }
 
 template <class T>

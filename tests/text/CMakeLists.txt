@@ -2,6 +2,7 @@ find_package(Iconv REQUIRED)
 
 kinevox_test(text
   SOURCES bpe_test.cpp encoding_test.cpp incoming_test.cpp phonemizer_test.cpp sentences_test.cpp spoken_test.cpp
+          faults_test.cpp
   LIBRARIES kinevox_text Iconv::Iconv)
 
 kinevox_test(gemma_tokenizer

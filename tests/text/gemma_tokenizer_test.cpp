@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/files.h"
+#include "base/gguf_file.h"
 #include "models/gemma/test_model.h"
 #include "text/gemma_tokenizer.h"
 
@@ -16,8 +17,7 @@ std::string tokenizer_text(const std::string& version) {
 }
 
 // The ids are those of upstream's wrapper round the tokenizers library.
-void expect_reference_ids(const std::string& json, const std::string& version) {
-  const GemmaTokenizer tokenizer(json, "tokenizer.json");
+void expect_reference_ids(const GemmaTokenizer& tokenizer, const std::string& version) {
   const Json cases = Json::parse(read_file("tests/fixtures/ltx/tokens.json"));
   ASSERT_FALSE(cases.empty());
   for (const Json& one : cases) {
@@ -26,7 +26,15 @@ void expect_reference_ids(const std::string& json, const std::string& version) {
 }
 
 TEST(GemmaTokenizer, MatchesTheReference) {
-  for (const std::string version : {"2.3", "2.5"}) expect_reference_ids(tokenizer_text(version), version);
+  for (const std::string version : {"2.3", "2.5"})
+    expect_reference_ids({tokenizer_text(version), "tokenizer.json"}, version);
+}
+
+TEST(GemmaTokenizer, MatchesTheReferenceFromAGgufFile) {
+  const GgufFile file(test_model("ltx-2.3-gguf") / "text_encoders/gemma-3-12b-it-Q8_0.gguf");
+  expect_reference_ids(GemmaTokenizer(file), "2.3");
+  EXPECT_THAT(error_from(ErrorCode::bad_model, [] { GemmaTokenizer(GgufFile("tests/fixtures/ltx/types.gguf")); }),
+              HasSubstr("lacks Gemma's SentencePiece vocabulary"));
 }
 
 // Saving it here also sorts the keys, which puts the merges before the vocabulary.
@@ -37,7 +45,7 @@ TEST(GemmaTokenizer, ReadsAFileThatOtherVersionsHaveSaved) {
   json["model"].erase("ignore_merges");
   json["model"]["vocab"]["\t"] = json["model"]["vocab"]["<0x09>"];
   json["model"]["vocab"].erase("<0x09>");
-  expect_reference_ids(json.dump(/*indent=*/2, ' ', /*ensure_ascii=*/true), "2.3");
+  expect_reference_ids({json.dump(/*indent=*/2, ' ', /*ensure_ascii=*/true), "tokenizer.json"}, "2.3");
 }
 
 TEST(GemmaTokenizer, CountsAllOfAPromptThatIsTooLong) {

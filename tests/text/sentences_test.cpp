@@ -1,8 +1,12 @@
 #include "text/sentences.h"
 
+#include <fmt/ranges.h>
 #include <gmock/gmock.h>
 
-#include "base/random.h"
+#include <algorithm>
+#include <array>
+
+#include "support/chance.h"
 #include "text/unicode.h"
 
 namespace kinevox {
@@ -86,14 +90,55 @@ TEST(SplitSentences, DropsNothingFromHugeOddTexts) {
   }
 }
 
-TEST(SplitSentences, DropsNothingFromRandomTexts) {
-  const std::vector<std::string> parts = {"word", "Word", " ",  " ",  ".",  ". ", ",", "!",
-                                          "\n",   "\n\n", "中", "。", "Dr", "42", "\""};
-  for (int seed = 0; seed < 300; ++seed) {
-    std::string text;
-    for (const float u : Random(seed).uniform(80)) text += parts[static_cast<std::size_t>(u * parts.size())];
-    expect_whole_and_within(text, 8 + seed % 50);
-  }
+std::string any_text(Chance& chance, const std::vector<std::string>& parts) {
+  std::string text;
+  for (int count = chance.between(0, 80); count > 0; --count) text += chance.one_of(parts);
+  return text;
+}
+
+const std::vector<std::string> kParts = {"word", "Word", " ",  " ",  " ",   ".",  ". ", ",",    "!",    "?", "\n",
+                                         "\n\n", "中",   "。", "Dr", "42",  "\"", "”",  "e.g.", "—",    "…", "\u0301",
+                                         "🙂", "(",    ")",  "한", "мир", "؟",  "।",  "3.5",  "a.b/c"};
+
+TEST(SplitSentences, DropsNothingFromAnyTextAndKeepsToAnyLimit) {
+  for_cases(1000, [](Chance& chance) {
+    const std::string text = any_text(chance, kParts);
+    expect_whole_and_within(text, chance.between(8, 200));
+  });
+}
+
+TEST(SplitSentences, CutsTheSameHoweverATextIsSpacedAndSaved) {
+  for_cases(500, [](Chance& chance) {
+    const std::string text = any_text(chance, kParts);
+    std::string saved = "\r\n";
+    for (const char c : text)
+      saved += c == '\n' ? " \r\n" : c == ' ' ? chance.one_of(std::array{"  ", "\t"}) : std::string{c};
+    const int limit = chance.between(8, 200);
+    EXPECT_EQ(split_sentences(saved, limit), split_sentences(text, limit)) << text;
+  });
+}
+
+TEST(SplitSentences, CutsEachParagraphByItself) {
+  for_cases(500, [](Chance& chance) {
+    const std::string first = any_text(chance, kParts), second = any_text(chance, kParts);
+    const int limit = chance.between(8, 200);
+    std::vector<Passage> apart = split_sentences(first, limit);
+    std::ranges::copy(split_sentences(second, limit), std::back_inserter(apart));
+    EXPECT_EQ(split_sentences(fmt::format("{}\n\n{}", first, second), limit), apart) << first << '|' << second;
+    EXPECT_TRUE(apart.empty() || apart.back().end == paragraph);
+  });
+}
+
+TEST(SplitSentences, FindsTheSentencesThatATextWasMadeOf) {
+  const std::vector<std::string> words = {" cats", " Dr. Bell", " 3.5", " well,", " (so)", " a.b/c", " мир", " J. Lee"};
+  for_cases(500, [&](Chance& chance) {
+    std::vector<std::string> made(chance.between(1, 5));
+    for (std::string& one : made) {
+      one = "We" + any_text(chance, words);
+      one += chance.one_of(std::array{" go.", " go!", " go?", " said \"go.\""});
+    }
+    EXPECT_EQ(sentences(fmt::to_string(fmt::join(made, " ")), 10'000), made);
+  });
 }
 
 TEST(JoinPassages, FillsPiecesAndKeepsAHeadingWithItsParagraph) {
