@@ -69,26 +69,49 @@ void Narration::enqueue(std::vector<Passage> pieces) {
   }
 }
 
-void Narration::say_piece() {
+void Narration::start_piece() {
   outcome_.quantize = pipeline_.load();
   Passage next = std::move(pieces_.front());
   pieces_.pop_front();
+  if (foreseen_ > 0) --foreseen_;
   const std::size_t before = std::exchange(said_length_, said_length_ + spoken_length(next.text));
   // Of a text that has no end yet, no share can be told.
   if (!incoming_) output_.start_piece(1.0 * before / total_length_, 1.0 * said_length_ / total_length_);
 
   output_.pause(std::exchange(last_end_, next.end));
   // In a conversation, the listener has caught up at every piece.
-  const Piece piece{.text = std::move(next.text),
-                    .alone = !piecemeal_ && before == 0 && pieces_.empty(),
-                    .urgent = output_.sink().live && (piecemeal_ || before == 0)};
-  const Said said = output_.room() > 0 ? narrator_->say(piece, output_) : Said{.pieces = 0, .truncated = true};
-  outcome_.pieces += said.pieces;
-  outcome_.retries += said.retries;
-  outcome_.truncated = said.truncated;
+  current_ = {.text = std::move(next.text),
+              .alone = !piecemeal_ && before == 0 && pieces_.empty(),
+              .urgent = output_.sink().live && (piecemeal_ || before == 0)};
+}
+
+bool Narration::take_turn() {
+  std::optional<Said> said;
+  if (!current_) {
+    start_piece();
+    if (output_.room() <= 0) said = {.pieces = 0, .truncated = true};
+  }
+  const Piece& piece = current_.value();
+  if (!said) said = narrator_->say(piece, output_);
+  if (!said) {
+    // Company slows a piece. So for a listener it grows only with the sound that has gone out, and covers the wait.
+    const bool may_wait = !output_.sink().live || (!piece.urgent && std::cmp_less(foreseen_ + 1, outcome_.pieces));
+    if (may_wait && foreseen_ < pieces_.size() && narrator_->foresee(pieces_[foreseen_].text)) ++foreseen_;
+    return false;
+  }
+  current_.reset();
+  outcome_.pieces += said->pieces;
+  outcome_.retries += said->retries;
+  outcome_.truncated = said->truncated;
   outcome_.duration = output_.duration();
-  if (said.truncated) pieces_.clear();
+  if (said->truncated) pieces_.clear();
   if (finished()) finish();
+  return true;
+}
+
+void Narration::say_piece() {
+  while (!take_turn()) {
+  }
 }
 
 void Narration::finish() {

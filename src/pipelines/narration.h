@@ -22,8 +22,8 @@ struct SpeechOutcome {
   bool truncated = false;  // max_tokens ended the speech before the text did.
 };
 
-// Only say_piece() needs the weights or the device. Narrations of one pipeline may take turns at that, and each gives
-// the samples that it would alone.
+// Only take_turn() and say_piece() need the weights or the device. Narrations of one pipeline may take turns at that,
+// and each makes the draws that it would alone.
 class Narration {
  public:
   // Checks a validated request. With `more_text`, its text is only the start, and may be empty.
@@ -33,10 +33,14 @@ class Narration {
   void add_text(std::string_view text);
   void end_text();
 
-  bool has_piece() const { return !pieces_.empty(); }
-  bool finished() const { return outcome_.truncated || (!incoming_ && pieces_.empty()); }
+  bool has_piece() const { return current_ || !pieces_.empty(); }
+  bool finished() const { return outcome_.truncated || (!incoming_ && !has_piece()); }
 
-  // Loads the pipeline, if nobody has.
+  // Works on the next piece, and tells whether that is now said. Until it is, no text may be added. It loads the
+  // pipeline, if nobody has.
+  bool take_turn();
+
+  // All the turns of a piece.
   void say_piece();
 
   const SpeechOutcome& outcome() const { return outcome_; }
@@ -44,6 +48,7 @@ class Narration {
  private:
   void take_incoming();
   void enqueue(std::vector<Passage> pieces);
+  void start_piece();
   void finish();
 
   SpeechPipeline& pipeline_;
@@ -53,6 +58,8 @@ class Narration {
   bool piecemeal_;
   std::optional<IncomingText> incoming_;  // Until the text has ended.
   std::deque<Passage> pieces_;
+  std::optional<Piece> current_;
+  std::size_t foreseen_ = 0;  // How many of `pieces_` the narrator has started on.
   Boundary last_end_ = Boundary::letter;
   std::size_t total_length_ = 0;
   std::size_t said_length_ = 0;

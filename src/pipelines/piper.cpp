@@ -102,7 +102,7 @@ class PiperPipeline final : public SpeechPipeline {
       return {.language = voice_.language(), .voice = voice_.model_.name, .speaker = voice_.speaker_name(speaker_)};
     }
 
-    Said say(const Piece& piece, SpeechOutput& output) override {
+    std::optional<Said> say(const Piece& piece, SpeechOutput& output) override {
       const int before = utterances_;
       Boundary end = Boundary::letter;
       const std::vector<std::string> missing = voice_.phonemizer_.read(piece.text, [&](const Utterance& utterance) {
@@ -114,7 +114,7 @@ class PiperPipeline final : public SpeechPipeline {
         output.report(utterance.fraction);
       });
       missing_.insert(missing.begin(), missing.end());
-      return {.pieces = utterances_ - before};
+      return Said{.pieces = utterances_ - before};
     }
 
     void finish(const SpeechEvents& events) override {

@@ -26,7 +26,7 @@ struct Said {
   bool truncated = false;  // The output's room ended before the text did.
 };
 
-// One request's voice. Others take turns on the model between its pieces, so it keeps all of its state to itself.
+// One request's voice. Others take turns on the model between its calls, so it keeps all of its state to itself.
 class Narrator {
  public:
   struct Traits {
@@ -42,7 +42,13 @@ class Narrator {
 
   // The pipeline is loaded. A piece that succeeds gives the same samples whether or not it is urgent. `output` throws
   // to abandon the request, so it should hear of progress at every frame.
-  virtual Said say(const Piece& piece, SpeechOutput& output) = 0;
+  //
+  // A narrator that shares a batch does a little at a time, and gives nothing while it needs another call for the
+  // piece.
+  virtual std::optional<Said> say(const Piece& piece, SpeechOutput& output) = 0;
+
+  // Between those calls: offers the first of the later pieces that it has not taken. True if it has started on that.
+  virtual bool foresee(const std::string& /*text*/) { return false; }
 
   // After the last piece.
   virtual void finish(const SpeechEvents& /*events*/) {}
@@ -57,6 +63,9 @@ class SpeechPipeline {
 
   // Opens the device and loads the weights, the first time. Gives the form in which they are held.
   virtual Quantization load() = 0;
+
+  // After load(): does now what the first crowd of requests would otherwise wait for.
+  virtual void rehearse() {}
 
   // For a validated request, whose text may be yet to come. An option that this model cannot honour is an
   // invalid_request. This needs no weights and no device, and may run on one thread while another loads or says a

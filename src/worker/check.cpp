@@ -42,14 +42,15 @@ Accepted check(const CheckOrder& order) {
   return {};
 }
 
+std::string spelling_language(const SpeechRequest& request, const SpeechModel& model) {
+  if (model.path.empty()) return request.language.value_or("auto");
+  return open_speech_pipeline(model, kHost, request.quantize)->narrator(request, {})->traits().language;
+}
+
 SpeechPreview preview(const PreviewOrder& order) {
   const SpeechRequest& request = order.request;
   const Reading reading = reading_of(order.model.family);
-  std::string language = request.language.value_or("auto");
-  if (!order.model.path.empty()) {
-    language = open_speech_pipeline(order.model, kHost, request.quantize)->narrator(request, {})->traits().language;
-  }
-  const std::optional<SpokenStyle> style = style_of(request, reading, language);
+  const std::optional<SpokenStyle> style = style_of(request, reading, spelling_language(request, order.model));
   SpeechPreview preview{.text = style ? to_spoken(request.text, *style) : request.text};
   for (Passage& piece : cut_into_pieces(preview.text, reading)) preview.pieces.push_back(std::move(piece.text));
   return preview;

@@ -41,18 +41,28 @@ std::optional<MoreText> Errand::take_text(bool wait) {
 }
 
 void Errand::compute(const std::function<void()>& work) {
-  turn_over_ = false;
-  // Whoever sets this first decides whether the turn is taken or withdrawn.
-  const auto decided = std::make_shared<std::atomic<bool>>(false);
-  compute_.enqueue([this, decided, &work] {
+  compute_in_turns([&] {
+    work();
+    return true;
+  });
+}
+
+void Errand::ask_for_turn(const std::function<bool()>& work) {
+  decided_ = std::make_shared<std::atomic<bool>>(false);
+  compute_.enqueue([this, decided = decided_, &work] {
     if (!decided->exchange(true)) take_turn(work);
   });
+}
+
+void Errand::compute_in_turns(const std::function<bool()>& work) {
+  turn_over_ = false;
+  ask_for_turn(work);
   try {
     run_chores();
   } catch (...) {
     stop_.request_stop();
     std::unique_lock lock(mutex_);
-    if (decided->exchange(true)) changed_.wait(lock, [&] { return turn_over_; });
+    if (decided_->exchange(true)) changed_.wait(lock, [&] { return turn_over_; });
     chores_.clear();
     throw;
   }
@@ -72,12 +82,13 @@ void Errand::run_chores() {
   }
 }
 
-void Errand::take_turn(const std::function<void()>& work) {
+void Errand::take_turn(const std::function<bool()>& work) {
+  bool done = true;
   std::exception_ptr failure;
   try {
     const Vitals::Effort effort(vitals_);
     effort_ = &effort;
-    work();
+    done = work();
   } catch (const Error&) {
     failure = std::current_exception();
   } catch (const std::exception& unforeseen) {
@@ -87,6 +98,10 @@ void Errand::take_turn(const std::function<void()>& work) {
   }
   const std::scoped_lock lock(mutex_);
   effort_ = nullptr;
+  if (!done && !stop_.stop_requested()) {
+    ask_for_turn(work);
+    return;
+  }
   failure_ = std::move(failure);
   turn_over_ = true;
   changed_.notify_all();

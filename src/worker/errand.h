@@ -7,6 +7,7 @@
 #include <deque>
 #include <exception>
 #include <functional>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <stop_token>
@@ -39,12 +40,16 @@ class Errand {
   // here, `work` is not running by then. If the engine itself fails, the process ends.
   void compute(const std::function<void()>& work);
 
+  // The same for work that takes turns with other orders, until it gives true.
+  void compute_in_turns(const std::function<bool()>& work);
+
   // Has the order's own thread run `chore`, at once if that is the caller. From `work`, it counts as an advance.
   void post(std::function<void()> chore);
 
  private:
   void listen();
-  void take_turn(const std::function<void()>& work);
+  void ask_for_turn(const std::function<bool()>& work);
+  void take_turn(const std::function<bool()>& work);
   void run_chores();
   void check_stop() const;
 
@@ -59,7 +64,8 @@ class Errand {
   std::condition_variable_any changed_;
   std::optional<MoreText> text_;
   std::deque<std::function<void()>> chores_;
-  const Vitals::Effort* effort_ = nullptr;  // These three are of the current turn.
+  const Vitals::Effort* effort_ = nullptr;      // These four are of the current turn.
+  std::shared_ptr<std::atomic<bool>> decided_;  // Whoever sets it first decides whether that is taken or withdrawn.
   bool turn_over_ = false;
   std::exception_ptr failure_;
 

@@ -10,6 +10,7 @@
 #include "base/channel.h"
 #include "base/platform.h"
 #include "tensor/engine.h"
+#include "worker/bundle.h"
 #include "worker/orders.h"
 
 namespace kinevox {
@@ -22,9 +23,22 @@ Reply answer(Channel::Message message, Errand& errand) {
     const int output = message.file.get();
     if (const auto* speech = std::get_if<SpeakOrder>(&order)) return speak(*speech, output, errand);
     if (const auto* video = std::get_if<VideoOrder>(&order)) return make_video(*video, output, errand);
+    if (const auto* prompt = std::get_if<EnhanceOrder>(&order)) return enhance(*prompt, errand);
+    if (const auto* cloud = std::get_if<ImportEmbeddingsOrder>(&order))
+      return import_embeddings(*cloud, output, errand);
+    if (const auto* image = std::get_if<ImageOrder>(&order)) return make_image(*image, output, errand);
+    if (const auto* recording = std::get_if<TranscribeOrder>(&order)) return transcribe(*recording, errand);
+    if (const auto* piece = std::get_if<VerifyOrder>(&order)) return verify(*piece, errand);
+    if (const auto* model = std::get_if<LoadWhisperOrder>(&order)) return load(*model, errand);
     if (const auto* model = std::get_if<LoadOrder>(&order)) return load(*model, errand);
     if (const auto* video = std::get_if<PlanVideoOrder>(&order)) return plan(*video, errand);
+    if (const auto* media = std::get_if<DescribeMediaOrder>(&order)) return describe(*media, errand);
+    if (const auto* image = std::get_if<PlanImageOrder>(&order)) return plan(*image, errand);
+    if (const auto* book = std::get_if<ReadBookOrder>(&order)) return read(*book, errand);
+    if (const auto* book = std::get_if<JoinBookOrder>(&order)) return join(*book, output, errand);
+    if (const auto* clip = std::get_if<SubtitleOrder>(&order)) return add_subtitles(*clip, output);
     const Vitals::Effort effort(errand.vitals());
+    if (const auto* media = std::get_if<StillOrder>(&order)) return still(*media, errand);
     if (const auto* speech = std::get_if<CheckOrder>(&order)) return check(*speech);
     if (const auto* speech = std::get_if<PreviewOrder>(&order)) return preview(*speech);
     if (const auto* recording = std::get_if<InspectOrder>(&order)) return inspect(*recording);
@@ -76,5 +90,6 @@ int main(int argc, char** argv) {
     std::fputs("This program runs models for `kinevox`, which starts it. See `kinevox --help`.\n", stderr);
     return 2;
   }
+  kinevox::point_libraries_at_bundled_data();
   kinevox::serve(kinevox::Channel(kinevox::Descriptor(descriptor)));
 }

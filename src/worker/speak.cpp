@@ -68,15 +68,15 @@ void write_sliced(std::span<const float> samples, AudioEncoder& encoder) {
   }
 }
 
-// Each piece is one turn, which is asked for only when the last one's sound has been written. So orders alternate, and
-// one whose reader is slow holds a piece's samples and nothing else.
+// A piece's turns are asked for only when the last one's sound has been written. So an order whose reader is slow holds
+// one piece's samples and a few pieces' codes, and delays nobody.
 void narrate(Narration& narration, Errand& errand) {
   while (!narration.finished()) {
     if (const std::optional<MoreText> more = errand.take_text(/*wait=*/!narration.has_piece())) {
       narration.add_text(more->text);
       if (more->last) narration.end_text();
     }
-    if (narration.has_piece()) errand.compute([&] { narration.say_piece(); });
+    if (narration.has_piece()) errand.compute_in_turns([&] { return narration.take_turn(); });
   }
 }
 
@@ -89,6 +89,7 @@ Accepted load(const LoadOrder& order, Errand& errand) {
   ensure_loaded(*model, errand);
   if (!traits_of(order.device).warms_up) return {};
   errand.compute([&] {
+    model->pipeline->rehearse();
     const auto enough = [](std::span<const float>) { throw Error({.code = ErrorCode::cancelled}); };
     try {
       Narration(*model->pipeline, {.text = "Hello."}, {.live = true, .samples = enough}).say_piece();

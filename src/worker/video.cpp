@@ -1,40 +1,45 @@
+#include "pipelines/ltx/cloud_embeddings.h"
+#include "pipelines/ltx/enhance.h"
 #include "pipelines/ltx/pipeline.h"
-#include "tensor/engine.h"
-#include "tensor/memory.h"
 #include "worker/orders.h"
+#include "worker/turns.h"
 
 namespace kinevox {
+namespace {
+
+// Only the compute thread comes here.
+ltx::WarmModel& warm_model() {
+  static ltx::WarmModel warm;
+  return warm;
+}
+
+}  // namespace
 
 PlannedVideo plan(const PlanVideoOrder& order, Errand& errand) {
-  if (order.capacity) {
-    const Vitals::Effort effort(errand.vitals());
-    return ltx::plan_request(order);
-  }
   PlannedVideo planned;
-  errand.compute([&] { planned = ltx::plan_request(order); });
+  take_planning_turn(errand, /*measures=*/!order.capacity, [&] { planned = ltx::plan_request(order); });
   return planned;
 }
 
 VideoResult make_video(const VideoOrder& order, int output, Errand& errand) {
-  const auto send = [&](const Reply& reply) { errand.post([&errand, reply] { errand.send(reply); }); };
   VideoResult result;
-  errand.compute([&] {
-    static ltx::WarmTransformer warm;  // Only the compute thread comes here.
-    const Device device = order.request.device.value_or(kHost);
-    open_device(device);
-    errand.vitals().watch(device);
-    reset_peak_memory(device);
-    // What else a clip took serves nothing more, and another program may be waiting for the device.
-    try {
-      result = ltx::make_video(
-          order, output, {.progress = send, .warning = [&](const std::string& text) { send(Warning{text}); }}, warm);
-    } catch (const Error&) {
-      release_memory(device);
-      throw;
-    }
-    release_memory(device);
+  take_device_turn(errand, order.request.device.value_or(kHost), [&](VideoEvents events) {
+    if (!order.preview) events.preview = nullptr;
+    result = ltx::make_video(order, output, events, warm_model());
   });
   return result;
+}
+
+EnhancedPrompt enhance(const EnhanceOrder& order, Errand& errand) {
+  EnhancedPrompt result;
+  take_device_turn(errand, order.request.device.value_or(kHost),
+                   [&](const VideoEvents& events) { result.text = ltx::enhance_prompt(order, events, warm_model()); });
+  return result;
+}
+
+Accepted import_embeddings(const ImportEmbeddingsOrder& order, int output, Errand& errand) {
+  errand.compute([&] { ltx::import_embeddings(order, output); });
+  return {};
 }
 
 }  // namespace kinevox

@@ -100,7 +100,7 @@ Tensor one_step(const Weights& checkpoint, const Residency& residency) {
                               audio_track(random_tensor({9, 128}, 2, device))};
   const Both<Tensor> text = {random_tensor({16, c.video.width}, 3), random_tensor({16, c.audio.width}, 4)};
   const Both<Tensor> velocity =
-      transformer({tracks.video.latent, tracks.audio.latent}, {0.9F, 0.7F}, transformer.prepare(tracks, text));
+      transformer({tracks.video.latent, tracks.audio.latent}, {0.9F, 0.7F}, transformer.prepare(tracks, text)).front();
   return concat({velocity.video, velocity.audio}, 0);
 }
 
@@ -151,9 +151,10 @@ TEST(LtxRepack, ThePlanCountsTheBytesThatAreStored) {
     EXPECT_EQ(std::tie(costs.around_blocks, costs.encoder, costs.upscaler, costs.decoder, costs.sound),
               std::tie(official.around_blocks, official.encoder, official.upscaler, official.decoder, official.sound));
 
-    const VideoCosts before_download = costs_of({.mlx_repack = true, .quantization = static_cast<Quantization>(bits)});
+    const VideoCosts before_download =
+        costs_of({.mlx_repack = true, .quantization = for_video(static_cast<Quantization>(bits))});
     expect_near(before_download.block, costs.block);
-    EXPECT_EQ(before_download.unpacking_bytes, costs.unpacking_bytes);
+    EXPECT_EQ(before_download.quantization, costs.quantization);
     resident.push_back(plan_video(format, 0, costs, memory).resident_blocks);
   }
   EXPECT_GT(resident[1], 1.5 * resident[0]);

@@ -1,5 +1,6 @@
 #include <fcntl.h>
 
+#include <array>
 #include <cstring>
 #include <set>
 
@@ -8,6 +9,7 @@
 #include "media/audio_encoder.h"
 #include "pipelines/listener.h"
 #include "pipelines/qwen3_tts/plan.h"
+#include "pipelines/qwen3_tts/stage.h"
 #include "support/parity.h"
 #include "support/scratch.h"
 
@@ -16,7 +18,9 @@ namespace {
 
 using testing::AllOf;
 using testing::ElementsAre;
+using testing::Gt;
 using testing::HasSubstr;
+using testing::Lt;
 using testing::StartsWith;
 
 constexpr std::size_t kFrame = 1920;
@@ -132,6 +136,86 @@ TEST_F(QwenPipeline, EachPieceOfAClonedVoiceStartsFromTheRecording) {
   EXPECT_TRUE(say(paragraphs) == expected);
 }
 
+// The turns that each piece took.
+std::vector<int> turns_of(Narration& narration) {
+  std::vector<int> turns;
+  while (!narration.finished()) {
+    turns.push_back(1);
+    while (!narration.take_turn()) ++turns.back();
+  }
+  return turns;
+}
+
+TEST_F(QwenPipeline, PiecesMadeSideBySideAreThoseMadeInTurn) {
+  const auto pipeline = open_speech_pipeline(tiny("-customvoice"), kHost, std::nullopt);
+  SpeechRequest request{.text = paragraphs + "\n\n" + paragraphs, .seed = 3};
+  Heard together, in_turn;
+  Narration batched(*pipeline, request, together.sink(/*live=*/false));
+  request.max_tokens = 1000;  // Each piece's limit then depends on those before it.
+  Narration limited(*pipeline, request, in_turn.sink(/*live=*/false));
+  EXPECT_THAT(turns_of(batched), ElementsAre(Gt(kTinyFrames), Lt(kTinyFrames), Lt(kTinyFrames), testing::_));
+  EXPECT_THAT(turns_of(limited), testing::Each(Gt(kTinyFrames)));
+  EXPECT_TRUE(together.samples == in_turn.samples);
+
+  // A listener has two pieces to hear before any is slowed by a later one.
+  request.max_tokens.reset();
+  Heard live;
+  Narration streamed(*pipeline, request, live.sink(/*live=*/true));
+  EXPECT_THAT(turns_of(streamed), ElementsAre(Gt(kTinyFrames), Gt(kTinyFrames), Gt(kTinyFrames), Lt(kTinyFrames)));
+  EXPECT_TRUE(live.samples == in_turn.samples);
+}
+
+TEST_F(QwenPipeline, NarrationsShareFramesAndOutliveOneThatIsAbandoned) {
+  const auto pipeline = open_speech_pipeline(tiny("-customvoice"), kHost, std::nullopt);
+  Heard first, second;
+  Narration one(*pipeline, {.text = kText, .seed = 1}, first.sink(/*live=*/true));
+  Narration other(*pipeline, {.text = "Good morning.", .seed = 2}, second.sink(/*live=*/true));
+  auto leaving = std::make_unique<Narration>(*pipeline, SpeechRequest{.text = paragraphs}, SpeechSink{});
+  for (int round = 0; round < 4; ++round) {
+    for (Narration* narration : {&one, &other, leaving.get()}) ASSERT_FALSE(narration->take_turn());
+  }
+  EXPECT_FALSE(first.samples.empty() || second.samples.empty());
+  leaving.reset();
+  one.say_piece();
+  EXPECT_LT(turns_of(other).front(), 4);
+  EXPECT_TRUE(first.samples == hear(tiny("-customvoice"), {.text = kText, .seed = 1}).samples);
+  EXPECT_TRUE(second.samples == hear(tiny("-customvoice"), {.text = "Good morning.", .seed = 2}).samples);
+}
+
+TEST_F(QwenPipeline, OfACrowdOfClonesEachIsHeardBeforeTheNextIsPrepared) {
+  const auto pipeline = open_speech_pipeline(tiny(), kHost, std::nullopt);
+  const SpeechRequest request{.text = kText, .ref_audio = recording, .ref_text = "A tone.", .max_tokens = 5, .seed = 1};
+  std::array<Heard, 3> heard;
+  std::vector<std::unique_ptr<Narration>> crowd;
+  crowd.reserve(heard.size());
+  for (Heard& one : heard) crowd.push_back(std::make_unique<Narration>(*pipeline, request, one.sink(/*live=*/true)));
+  for (int round = 0; round < 2; ++round) {
+    for (const auto& narration : crowd) ASSERT_FALSE(narration->take_turn());
+  }
+  EXPECT_FALSE(heard[0].samples.empty());
+  EXPECT_TRUE(heard[2].samples.empty());
+
+  // The last one does not depend on the turns of the one that it waits for.
+  crowd[2]->say_piece();
+  crowd[0]->say_piece();
+  crowd[1]->say_piece();
+  EXPECT_TRUE(heard[0].samples == heard[1].samples && heard[0].samples == heard[2].samples);
+}
+
+TEST(QwenSeats, FollowTheDeviceAndItsFreeMemory) {
+  const qwen3_tts::Description model = qwen3_tts::describe(hollow("-1.7b"));
+  const auto seats = [&](Device device, std::int64_t gigabytes, int threads) {
+    return qwen3_tts::seats_for(model, device, gigabytes * 1'000'000'000, threads);
+  };
+  const Device gpu{Device::Kind::cuda, 0};
+  EXPECT_EQ(seats(gpu, 39, 2), 128);
+  EXPECT_EQ(seats(gpu, 18, 2), 59);
+  EXPECT_EQ(seats(gpu, 0, 2), 1);
+  EXPECT_EQ(seats(kHost, 64, 2), 8);
+  EXPECT_EQ(seats(kHost, 64, 32), 16);
+  EXPECT_EQ(seats(kHost, 1, 32), 3);
+}
+
 TEST_F(QwenPipeline, ACacheFollowsItsRecordingTranscriptAndModel) {
   const std::filesystem::path cache = folder.path() / "cache";
   const SpeechModel model = model_in(folder.path() / "model");
@@ -164,7 +248,7 @@ TEST_F(QwenPipeline, ACacheFollowsItsRecordingTranscriptAndModel) {
 
 TEST_F(QwenPipeline, StreamedSamplesAreThoseOfAFileAndTheSeedDecidesThem) {
   const Heard live = hear(tiny(), {.text = paragraphs, .seed = 1}, /*live=*/true);
-  EXPECT_EQ(live.chunks.front(), 2 * kFrame);
+  EXPECT_EQ(live.chunks.front(), kFrame);
   EXPECT_TRUE(live.samples == hear(tiny(), {.text = paragraphs, .seed = 1}).samples);
   EXPECT_FALSE(live.samples == hear(tiny(), {.text = paragraphs, .seed = 2}).samples);
 }

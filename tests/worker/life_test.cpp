@@ -2,6 +2,7 @@
 #include <sys/wait.h>
 
 #include <csignal>
+#include <cstdlib>
 #include <memory>
 
 #include "base/platform.h"
@@ -58,6 +59,28 @@ TEST_F(WorkerVideo, AWarmTransformerIsLoadedOnceAndMakesTheSameClip) {
   EXPECT_FALSE(loads("warm", /*keep_warm=*/true));
   EXPECT_TRUE(loads("cold", /*keep_warm=*/false));
   EXPECT_TRUE(read_file(folder.path() / "warm") == read_file(folder.path() / "cold"));
+}
+
+TEST_F(WorkerVideo, AKeptTextEncoderAndAChangeOfQuantisationMakeTheClipsOfAColdStart) {
+  const auto make = [&](const char* prompt, VideoQuantization quantize, bool keep_warm) {
+    std::filesystem::remove_all(std::filesystem::path(std::getenv("KINEVOX_HOME")) / "embeddings");
+    VideoOrder order = clip(9);
+    order.request.prompt = prompt;
+    order.request.quantize = quantize;
+    order.keep_warm = keep_warm;
+    const VideoResult result = worker.make_video(order, create("clip").get(), {});
+    EXPECT_TRUE(result.prompt_encoded);
+    EXPECT_EQ(result.planned.plan.kept_text_bytes > 0, keep_warm);
+    std::string bytes = read_file(folder.path() / "clip");
+    std::filesystem::remove(folder.path() / "clip");
+    return bytes;
+  };
+  using enum VideoQuantization;
+  const std::string plain = make("An owl.", none, /*keep_warm=*/false);
+  const std::string rounded = make("An owl.", fp8, /*keep_warm=*/false);
+  make("A fox.", none, /*keep_warm=*/true);
+  EXPECT_TRUE(make("An owl.", none, /*keep_warm=*/true) == plain);
+  EXPECT_TRUE(make("An owl.", fp8, /*keep_warm=*/true) == rounded);
 }
 
 TEST(WorkerLife, OutlivesTheThreadThatStartedIt) {

@@ -68,6 +68,20 @@ TEST_F(WorkerSpeech, AShortOrderDoesNotWaitForTheEndOfALongOne) {
   book.cancel();
 }
 
+TEST_F(WorkerSpeech, AnOrderJoinsInTheMiddleOfAnothersPiece) {
+  const SpeakOrder order{{.text = "Hi.", .max_tokens = 6}, qwen("-endless")};
+  const std::string alone = say(order);
+  Background running(worker, endless_speech(), nowhere.get());
+  EXPECT_TRUE(say(order) == alone);
+  EXPECT_THAT(error_from(ErrorCode::generation_failed,
+                         [&] {
+                           worker.speak({{.text = "Hi."}, order.model}, nowhere.get(), {});
+                         }),
+              HasSubstr("did not stop"));
+  EXPECT_TRUE(running.is_running());
+  running.cancel();
+}
+
 TEST_F(WorkerSpeech, AReaderThatStallsOrLeavesHarmsOnlyItsOwnOrder) {
   const SpeakOrder book{{.text = paragraphs(100)}, qwen()};
   const Pipe stalled;

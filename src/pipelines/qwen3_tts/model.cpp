@@ -39,6 +39,12 @@ Tensor to_column(std::span<const float> samples, Device device) {
   return from_floats(samples, {std::ssize(samples), 1}, device);
 }
 
+// Beside a talker of 4 bits, the vocoder is most of a CPU's time, and its 16-bit products are not what is heard.
+CodecConfig codec_beside(Quantization talker, CodecConfig codec) {
+  codec.decoder.half = talker == Quantization::four_bits;
+  return codec;
+}
+
 }  // namespace
 
 Description describe(const SpeechModel& files) {
@@ -61,7 +67,7 @@ Model::Model(const Description& description, Device device, std::optional<Quanti
       fingerprint_(fingerprint_of(description.files, device)),
       tokenizer_(description.files.path),
       quantization_(quantize ? *quantize : default_quantization(checkpoint_, description.model)),
-      codec_(codec_checkpoint_, description.codec),
+      codec_(codec_checkpoint_, codec_beside(quantization_, description.codec)),
       talker_(checkpoint_.with(quantization_), description.model) {
   if (tokenizer_.largest_id() >= description.model.text_vocabulary) {
     throw bad_model_file((description.files.path / "vocab.json").string(), "has more tokens than the model knows");

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <deque>
 #include <utility>
 
-#include "models/qwen3_tts/frame_generator.h"
 #include "pipelines/refusals.h"
 
 namespace kinevox::qwen3_tts {
@@ -13,6 +13,7 @@ namespace {
 
 constexpr int kAttempts = 3;
 constexpr int kTalkerPositions = 32768;  // That the published models have.
+constexpr int kMostAhead = 31;           // Pieces after the current one.
 
 // Speech takes a little under a frame for each unit of spoken length. The cap leaves room for the slowest reading.
 constexpr double kUsualFramesPerLength = 0.85;
@@ -20,157 +21,191 @@ int frame_cap(std::size_t length) { return static_cast<int>(75 + 3 * length); }
 
 bool is_greedy(const Sampling& s) { return s.temperature == 0 || s.top_k == 1 || s.top_p == 0; }
 
-// Decodes one piece in chunks that start small, for an early first sound, and grow, for speed. Rounding depends on the
-// chunks, so they are the same whenever the frames arrive.
-class Playback {
- public:
-  Playback(const CodecDecoder& codec, const Voice& voice, SpeechOutput& output)
-      : codec_(codec), state_(voice.codec_state()), output_(output), keeps_samples_(!voice.is_settled()) {}
-
-  // `frames` is all of the piece so far.
-  void play(std::span<const Frame> frames, bool complete) {
-    while (played_ < frames.size() && (complete || played_ + chunk_ <= frames.size())) {
-      const std::size_t count = std::min(chunk_, frames.size() - played_);
-      const std::vector<float> samples = to_floats(codec_(frames.subspan(played_, count), state_));
-      output_.write(samples);
-      if (keeps_samples_) samples_.insert(samples_.end(), samples.begin(), samples.end());
-      played_ += count;
-      chunk_ = std::min<std::size_t>(2 * chunk_, 16);
-    }
-  }
-
-  std::size_t played() const { return played_; }
-
-  // Kept only while the voice may have to be learnt from them.
-  std::vector<float> take_samples() { return std::move(samples_); }
-
- private:
-  const CodecDecoder& codec_;
-  CodecDecoder::State state_;
-  SpeechOutput& output_;
-  bool keeps_samples_;
-  std::vector<float> samples_;
-  std::size_t played_ = 0;
-  std::size_t chunk_ = 2;
-};
+Error runaway(const Passage& piece, std::string remedy) {
+  return Error({.code = ErrorCode::generation_failed,
+                .cause = fmt::format("The model did not stop speaking at the end of {}.", opening_words(piece.text)),
+                .remedy = std::move(remedy)});
+}
 
 class Storyteller final : public Narrator {
  public:
-  Storyteller(const std::optional<Model>& model, VoiceShelf& shelf, Plan plan)
-      : model_(model), shelf_(shelf), plan_(std::move(plan)) {}
+  Storyteller(std::optional<Stage>& stage, Plan plan) : stage_(stage), plan_(std::move(plan)) {}
 
   Traits traits() const override {
     return {.language = plan_.language_name, .voice = plan_.preset, .max_samples = plan_.max_samples};
   }
 
-  Said say(const Piece& piece, SpeechOutput& output) override {
-    if (!voice_) voice_ = shelf_.take(model(), plan_);
-    Turn turn{.piece = piece, .output = output};
-    say_part({piece.text}, /*attempt=*/0, turn);
-    return turn.said;
+  // Whoever finds that the batch has not moved since its last turn moves it, for all. So a round of turns is one step.
+  std::optional<Said> say(const Piece& piece, SpeechOutput& output) override {
+    Batch& batch = stage().batch;
+    if ((take_ || waits_to_clone()) && batch.steps() == seen_steps_) batch.step();
+    if (!take_ && !waits_to_clone()) begin(piece, output);
+    seen_steps_ = batch.steps();
+    follow(piece, output);
+    if (take_ || !voice_) return std::nullopt;
+    stage().tidy();
+    return said_;
+  }
+
+  // A piece has to wait for those before it if they decide its voice or its limit. Some seats are left for newcomers.
+  bool foresee(const std::string& text) override {
+    const Batch& batch = stage().batch;
+    if (!voice_ || !voice_->is_settled() || plan_.max_samples || 4 * (batch.drawing() + 1) > 3 * batch.seats() ||
+        std::ssize(ahead_) >= std::min(batch.seats(), kMostAhead)) {
+      return false;
+    }
+    ahead_.push_back(join(text, frame_cap(spoken_length(text)), pieces_ + std::ssize(ahead_), /*attempt=*/0));
+    return true;
   }
 
  private:
   // A piece is said whole, or in parts if that fails.
-  struct Turn {
-    const Piece& piece;
-    SpeechOutput& output;
-    Said said{.pieces = 0};
-    std::size_t said_length = 0;
+  struct Part {
+    Passage passage;
+    int attempt = 0;
+    Boundary after = Boundary::letter;  // Which decides the pause before it.
   };
 
+  // One attempt at a part.
   struct Take {
-    std::string text;
-    std::vector<Frame> frames;
-    std::vector<float> samples;
-    bool stopped = false;  // By itself.
+    Part part;
+    std::shared_ptr<Stream> stream;
+    bool capped = false;  // Its limit is that of its text, and not the request's.
+    bool heard = false;
+    std::size_t reported = 0;    // Frames.
+    std::vector<float> samples;  // Kept only while the voice may have to be learnt from them.
   };
 
-  const Model& model() const { return model_.value(); }
+  Stage& stage() const { return stage_.value(); }
 
-  void say_part(const Passage& part, int attempt, Turn& turn) {
-    Voice& voice = *voice_;
-    // Only now, since most requests have no second piece.
-    if (const auto last = std::exchange(unadopted_, std::nullopt)) voice.adopt(last->text, last->frames, last->samples);
+  std::shared_ptr<Stream> join(const std::string& text, std::int64_t limit, std::int64_t piece, int attempt) const {
+    GenerationConfig config = plan_.generation;
+    config.max_tokens = static_cast<int>(limit) + 1;  // The last one only tells whether the speech would have gone on.
+    return stage().batch.join({voice_->prompt(text), config, Random(plan_.seed).fork(piece).fork(attempt)});
+  }
 
-    const std::int64_t room = turn.output.room() / model().frame_samples();
-    // Whoever limits the tokens of a single piece has chosen its limit, as far as the model can follow.
-    const std::int64_t cap = turn.piece.alone && room < kTalkerPositions ? room : frame_cap(spoken_length(part.text));
-    Playback playback(model().codec(), voice, turn.output);
-    Take take = generate(part.text, static_cast<int>(std::min(cap, room)), attempt, playback, turn);
-    if (!take.stopped && cap < room) {
-      if (turn.piece.urgent)
-        throw runaway(part, "Streamed sound cannot be taken back: write to a file (-o FILE), which allows a retry.");
-      retry(part, attempt + 1, turn);
+  bool has_recording_to_encode() const { return !voice_ && !plan_.recording.empty(); }
+
+  // Encoding holds up the batch, and a clone's cache is large. So a crowd of clones is prepared one at a time, each
+  // when the one before it has been seated and has drawn a frame.
+  bool waits_to_clone() const {
+    const std::shared_ptr<const Stream> last = stage().last_clone.lock();
+    return has_recording_to_encode() && last && !last->utterance().ended() && last->utterance().frames().empty();
+  }
+
+  void begin(const Piece& piece, SpeechOutput& output) {
+    const bool encodes = has_recording_to_encode();
+    if (!voice_) voice_ = stage().shelf.take(stage().model, plan_);
+    ++pieces_;
+    said_ = {.pieces = 0};
+    said_length_ = 0;
+    if (ahead_.empty()) {
+      parts_ = {{.passage = {piece.text}}};
+      next_part(piece, output);
+      if (encodes && take_) stage().last_clone = take_->stream;
       return;
     }
-
-    playback.play(take.frames, /*complete=*/true);
-    ++parts_;
-    ++turn.said.pieces;
-    turn.said_length += spoken_length(part.text);
-    turn.said.truncated = !take.stopped;
-    take.samples = playback.take_samples();
-    if (!voice.is_settled()) unadopted_ = std::move(take);
+    take_ = {.part = {.passage = {piece.text}}, .stream = std::move(ahead_.front()), .capped = true};
+    ahead_.pop_front();
   }
 
-  Take generate(const std::string& text, int limit, int attempt, Playback& playback, const Turn& turn) {
-    GenerationConfig config = plan_.generation;
-    config.max_tokens = limit + 1;  // The last one only tells whether the speech would have gone on.
-    FrameGenerator generator(model().talker(), voice_->prompt(text), config,
-                             Random(plan_.seed).fork(parts_).fork(attempt));
-    const auto length = static_cast<double>(spoken_length(text));
-    const auto whole = static_cast<double>(spoken_length(turn.piece.text));
-    Take take{.text = text};
-    while (std::optional<Frame> frame = generator.next()) {
-      if (std::ssize(take.frames) == limit) return take;
-      take.frames.push_back(std::move(*frame));
-      if (turn.piece.urgent) playback.play(take.frames, /*complete=*/false);
-      const double said = turn.said_length + std::min(take.frames.size() / kUsualFramesPerLength, 0.95 * length);
-      const double held = static_cast<double>(take.frames.size() - playback.played()) * model().frame_samples();
-      turn.output.report(said / whole, held / kSampleRate);
+  // Leaves no take if the piece is over.
+  void next_part(const Piece& piece, SpeechOutput& output) {
+    take_.reset();
+    if (parts_.empty() || said_.truncated) return;
+    Part part = std::move(parts_.front());
+    parts_.pop_front();
+    output.pause(part.after);
+    said_.truncated = output.room() == 0;
+    if (said_.truncated) return;
+
+    // Only now, since most requests have no second piece.
+    if (const auto last = std::exchange(unadopted_, std::nullopt)) {
+      voice_->adopt(last->part.passage.text, last->stream->utterance().frames(), last->samples);
     }
-    take.stopped = true;
-    return take;
+    const std::int64_t room = output.room() / stage().model.frame_samples();
+    // Whoever limits the tokens of a single piece has chosen its limit, as far as the model can follow.
+    const std::int64_t cap =
+        piece.alone && room < kTalkerPositions ? room : frame_cap(spoken_length(part.passage.text));
+    std::shared_ptr<Stream> stream = join(part.passage.text, std::min(cap, room), pieces_ - 1, part.attempt);
+    take_ = {.part = std::move(part), .stream = std::move(stream), .capped = cap < room};
   }
 
-  void retry(const Passage& failed, int attempt, Turn& turn) {
-    ++turn.said.retries;
+  // Acts on what the batch has made of the take.
+  void follow(const Piece& piece, SpeechOutput& output) {
+    if (!take_) return;
+    Take& take = *take_;
+    const Utterance& utterance = take.stream->utterance();
+    utterance.check();
+    if (utterance.ended() && !utterance.stopped() && take.capped) {
+      retry(take.part, piece.urgent);
+      next_part(piece, output);
+      return;
+    }
+    if ((piece.urgent || utterance.ended()) && !std::exchange(take.heard, true))
+      take.stream->listen(voice_->codec_state());
+
+    const std::vector<float> samples = take.stream->take_samples();
+    output.write(samples);
+    if (!voice_->is_settled()) take.samples.insert(take.samples.end(), samples.begin(), samples.end());
+    report(take, piece, output);
+    if (!take.stream->finished()) return;
+
+    ++said_.pieces;
+    said_length_ += spoken_length(take.part.passage.text);
+    said_.truncated = !utterance.stopped();
+    if (!voice_->is_settled()) unadopted_ = std::move(take);
+    next_part(piece, output);
+  }
+
+  void report(Take& take, const Piece& piece, SpeechOutput& output) const {
+    const std::size_t frames = take.stream->utterance().frames().size();
+    if (std::exchange(take.reported, frames) == frames) return;
+    const auto length = static_cast<double>(spoken_length(take.part.passage.text));
+    const double said = said_length_ + std::min(frames / kUsualFramesPerLength, 0.95 * length);
+    const double held = static_cast<double>(frames - take.stream->played()) * stage().model.frame_samples();
+    output.report(said / spoken_length(piece.text), held / kSampleRate);
+  }
+
+  // Puts what is to be said in the place of a part that ran away.
+  void retry(const Part& failed, bool urgent) {
+    if (urgent) {
+      throw runaway(failed.passage,
+                    "Streamed sound cannot be taken back: write to a file (-o FILE), which allows a retry.");
+    }
+    ++said_.retries;
     // With nothing left to chance, the same text would only run away in the same way.
     const bool greedy = is_greedy(plan_.generation.talker) && is_greedy(plan_.generation.predictor);
-    const std::vector<Passage> parts = greedy ? split_piece(failed) : std::vector{failed};
-    if (attempt == kAttempts || parts.empty()) {
-      throw runaway(failed,
+    const std::vector<Passage> passages = greedy ? split_piece(failed.passage) : std::vector{failed.passage};
+    if (failed.attempt + 1 == kAttempts || passages.empty()) {
+      throw runaway(failed.passage,
                     greedy ? "Use a temperature above 0, or reword the text."
                            : fmt::format("It was tried {} times: use another seed, or reword the text.", kAttempts));
     }
-    Boundary end = Boundary::letter;
-    for (const Passage& part : parts) {
-      turn.output.pause(std::exchange(end, part.end));
-      turn.said.truncated = turn.output.room() == 0;
-      if (turn.said.truncated) return;
-      say_part(part, attempt, turn);
+    for (std::size_t i = passages.size(); i-- > 0;) {
+      parts_.push_front({passages[i], failed.attempt + 1, i > 0 ? passages[i - 1].end : Boundary::letter});
     }
   }
 
-  static Error runaway(const Passage& piece, std::string remedy) {
-    return Error({.code = ErrorCode::generation_failed,
-                  .cause = fmt::format("The model did not stop speaking at the end of {}.", opening_words(piece.text)),
-                  .remedy = std::move(remedy)});
-  }
-
-  const std::optional<Model>& model_;
-  VoiceShelf& shelf_;
+  std::optional<Stage>& stage_;
   Plan plan_;
   std::shared_ptr<Voice> voice_;
   std::optional<Take> unadopted_;
-  int parts_ = 0;
+  std::deque<std::shared_ptr<Stream>> ahead_;
+  std::int64_t seen_steps_ = 0;
+  std::int64_t pieces_ = 0;  // The current one among them.
+
+  // These are of the current piece.
+  std::optional<Take> take_;
+  std::deque<Part> parts_;
+  Said said_;
+  std::size_t said_length_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Narrator> make_narrator(const std::optional<Model>& model, VoiceShelf& shelf, Plan plan) {
-  return std::make_unique<Storyteller>(model, shelf, std::move(plan));
+std::unique_ptr<Narrator> make_narrator(std::optional<Stage>& stage, Plan plan) {
+  return std::make_unique<Storyteller>(stage, std::move(plan));
 }
 
 }  // namespace kinevox::qwen3_tts

@@ -16,23 +16,24 @@ class Pipeline final : public SpeechPipeline {
   int sample_rate() const override { return kSampleRate; }
 
   Quantization load() override {
-    if (!model_) {
+    if (!stage_) {
       open_device(device_);
-      model_.emplace(description_, device_, quantize_);
+      stage_.emplace(description_, device_, quantize_);
     }
-    return model_->quantization();
+    return stage_->model.quantization();
   }
 
+  void rehearse() override { stage_.value().batch.record(); }
+
   std::unique_ptr<Narrator> narrator(const SpeechRequest& request, const SpeechEvents& /*events*/) const override {
-    return make_narrator(model_, shelf_, make_plan(request, description_));
+    return make_narrator(stage_, make_plan(request, description_));
   }
 
  private:
   Description description_;
   Device device_;
   std::optional<Quantization> quantize_;
-  std::optional<Model> model_;
-  mutable VoiceShelf shelf_;
+  mutable std::optional<Stage> stage_;
 };
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "models/qwen3_tts/frame_generator.h"
+#include "models/qwen3_tts/frame_batch.h"
 #include "text/paragraphs.h"
 
 namespace kinevox::qwen3_tts {

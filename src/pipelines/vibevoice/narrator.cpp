@@ -38,7 +38,7 @@ class Storyteller final : public Narrator {
     return {.language = plan_.language, .voice = plan_.voice, .max_samples = plan_.max_samples};
   }
 
-  Said say(const Piece& piece, SpeechOutput& output) override {
+  std::optional<Said> say(const Piece& piece, SpeechOutput& output) override {
     const std::vector<int> tokens = model_->tokens(piece.text);
     const int most = room_for_frames(model_->config(), plan_.preset, static_cast<int>(tokens.size()));
     const int cap = frame_cap(spoken_length(piece.text), static_cast<int>(tokens.size()));
@@ -56,7 +56,7 @@ class Storyteller final : public Narrator {
       const bool truncated = take.ending == Ending::limit && limit == room;
       if (take.ending == Ending::stopped || truncated) {
         if (!live) play(take.latents, output);
-        return {.retries = attempt, .truncated = truncated};
+        return Said{.retries = attempt, .truncated = truncated};
       }
 
       // A listener can bear a false start, but has by now heard a runaway go on for many seconds.
