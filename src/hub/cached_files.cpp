@@ -44,25 +44,54 @@ CachedFiles all_files(const RepositoryCache& cache) {
 }
 
 // Those in the model's own repository.
-std::vector<CachedFiles> own_files(const fs::path& root, const ModelName& model) {
-  std::vector<VideoPart> parts = video_parts(model.edition);
-  parts.push_back(text_encoders(model.edition).front());
+std::vector<VideoPart> own_parts(const ModelName& model) {
+  std::vector<VideoPart> parts = model.parts();
+  if (model.is_video()) parts.push_back(text_encoders(model.edition).front());
+  std::erase_if(parts, [&](const VideoPart& part) { return part.repository != model.entry->repository; });
+  return parts;
+}
+
+CachedFiles files_of(const fs::path& root, const VideoPart& part) {
+  const RepositoryCache cache(root, part.repository);
+  const bool all = part.is_folder() && part.role != VideoPart::Role::repack && fs::exists(cache.folder());
+  return all ? all_files(cache) : CachedFiles(cache, names_of(cache, part));
+}
+
+// The other models of the catalog that have this part, as a guided and a distilled one have the same upscaler.
+std::vector<ModelName> sharers(const ModelName& model, const VideoPart& part) {
+  std::vector<ModelName> others = video_catalog();
+  std::erase_if(others, [&](const ModelName& other) {
+    return other.entry == model.entry || std::ranges::count(own_parts(other), part) == 0;
+  });
+  return others;
+}
+
+// Whether some of what only this model has is on disk.
+bool is_present(const HubSettings& settings, const ModelName& model) {
+  return std::ranges::any_of(
+      locate_video(settings, {}, model, {.text_encoder = false}).parts, [&](const LocatedPart& found) {
+        return (found.source == LocatedPart::Source::other_program || !files_of(settings.cache, found.part).empty()) &&
+               sharers(model, found.part).empty();
+      });
+}
+
+// A shared part stays for another model that is present. If neither is, it goes with the first.
+std::vector<CachedFiles> own_files(const HubSettings& settings, const ModelName& model) {
   std::vector<CachedFiles> found;
-  for (const VideoPart& part : parts) {
-    if (part.repository != model.name) continue;
-    const RepositoryCache cache(root, part.repository);
-    if (CachedFiles files(cache, names_of(cache, part)); !files.empty()) found.push_back(std::move(files));
+  for (const VideoPart& part : own_parts(model)) {
+    const auto keeps_it = [&](const ModelName& other) {
+      return is_present(settings, other) || (other.entry < model.entry && !is_present(settings, model));
+    };
+    CachedFiles files = files_of(settings.cache, part);
+    if (!files.empty() && std::ranges::none_of(sharers(model, part), keeps_it)) found.push_back(std::move(files));
   }
   return found;
 }
 
-// Nothing unless some of the rest of the model is on disk.
+// Nothing unless the model is present.
 std::optional<VideoPart> text_encoder_in_use(const HubSettings& settings, const ModelName& model) {
-  if (own_files(settings.cache, model).empty() &&
-      locate_video(settings, {}, model, /*text_encoder=*/false).of_other_programs().empty()) {
-    return std::nullopt;
-  }
-  return locate_video(settings, {}, model, /*text_encoder=*/true).parts.back().part;
+  if (!is_present(settings, model)) return std::nullopt;
+  return locate_video(settings, {}, model, {}).parts.back().part;
 }
 
 // One that no model uses goes with the first that would fetch it, so that it can be listed and removed.
@@ -108,7 +137,8 @@ CachedFiles voice_files(const fs::path& root, const std::string& onnx) {
 }
 
 std::vector<CachedFiles> video_files(const HubSettings& settings, const ModelName& model) {
-  std::vector<CachedFiles> found = own_files(settings.cache, model);
+  std::vector<CachedFiles> found = own_files(settings, model);
+  if (!model.is_video()) return found;
   if (const auto gemma = own_gemma(settings, model); gemma && !gemma->empty()) found.push_back(*gemma);
   return found;
 }

@@ -30,9 +30,9 @@ struct CachedFiles {
 
 CachedFiles voice_files(const std::filesystem::path& root, const std::string& onnx);
 
-// Of a video model of the catalog, only those that Kinevox uses, since the repositories also hold checkpoints and LoRAs
-// for other programs. All of its Gemma 3 counts, with any unfinished download, unless another model on disk uses that.
-// Nor does the 4-bit Gemma count if more of it is there than Kinevox fetches: then it is another program's.
+// Of a model of the catalog that is not speech. Of LTX, only those that Kinevox uses, since the repositories also hold
+// checkpoints and LoRAs for other programs. What it shares, as all of its Gemma 3, counts unless another model on disk
+// uses that. Nor does the 4-bit Gemma count if more of it is there than Kinevox fetches: then it is another program's.
 std::vector<CachedFiles> video_files(const HubSettings& settings, const ModelName& model);
 
 // The repositories that are wholly a speech model's, if they are there. VibeVoice's presets count as those of the

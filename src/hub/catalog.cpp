@@ -5,12 +5,15 @@
 #include <algorithm>
 #include <string>
 
+#include "base/strings.h"
 #include "hub/video_parts.h"
 #include "hub/wording.h"
 #include "request/checks.h"
 
 namespace kinevox {
 namespace {
+
+constexpr std::string_view kBlanks = " \t\r\n";
 
 using enum ModelKind::Variant;
 
@@ -26,8 +29,9 @@ constexpr std::array<Alias, 1> kVibeVoiceAliases = {"vibevoice-realtime-0.5b"};
 constexpr std::array<Alias, 1> kRepackAliases = {"ltx-2.3-mlx-bf16"};
 constexpr std::array<Alias, 1> kRepack8Aliases = {"ltx-2.3-q8"};
 constexpr std::array<Alias, 1> kRepack4Aliases = {"ltx-2.3-q4"};
+constexpr std::array<Alias, 1> kTurboAliases = {"whisper-turbo"};
 
-constexpr std::array<CatalogEntry, 17> kCatalog = {{
+constexpr auto kCatalog = std::to_array<CatalogEntry>({
     {kStarterVoice, kVoiceRepository, kVoiceRevision, {piper}, 63'536'351, "Starter voice: US English, female"},
     {"en_US-john-medium", kVoiceRepository, kVoiceRevision, {piper}, 63'536'344, "Piper voice: US English, male"},
     {"en_GB-cori-high", kVoiceRepository, kVoiceRevision, {piper}, 114'224'315, "Piper voice: UK English, female"},
@@ -86,6 +90,7 @@ constexpr std::array<CatalogEntry, 17> kCatalog = {{
      "VibeVoice Realtime: 25 preset voices",
      kVibeVoiceAliases},
     {kDefaultVideoModel, kLtx23Repository, "", {video}, 0, "Video with sound"},
+    {"ltx-2.3-dev", kLtx23Repository, "", {video}, 0, "LTX-2.3, guided: slower, with more options", {}, true},
     {"ltx-2.3-mlx", kRepackRepository, "", {video}, 0, "LTX-2.3, repacked for MLX", kRepackAliases},
     {"ltx-2.3-mlx-q8",
      kRepack8Repository,
@@ -102,7 +107,28 @@ constexpr std::array<CatalogEntry, 17> kCatalog = {{
      "LTX-2.3 in 4 bits, at more cost in quality",
      kRepack4Aliases},
     {"ltx-2.5", kLtx25Repository, "", {video}, 0, "Video with sound, newer (gated: needs HF_TOKEN)"},
-}};
+    {"ltx-2.5-dev", kLtx25Repository, "", {video}, 0, "LTX-2.5, guided (gated: needs HF_TOKEN)", {}, true},
+    {kControlModel, kControlRepository, "", {control}, 0, "For `video --control`: the IC-LoRA"},
+    {kDepthModel, kDepthRepository, "", {control}, 0, "For `video --control-type depth`"},
+    {kImageModel, kImageRepository, "", {image}, 0, "Still images"},
+    {"whisper-tiny", "openai/whisper-tiny", "", {whisper}, 152'400'000, "Transcribes: the fastest"},
+    {kWhisperModel, "openai/whisper-base", "", {whisper}, 291'700'000, "Transcribes, and checks speech"},
+    {"whisper-small", "openai/whisper-small", "", {whisper}, 968'300'000, "Transcribes: better beyond English"},
+    {"whisper-medium", "openai/whisper-medium", "", {whisper}, 3'060'000'000, "Transcribes"},
+    {"whisper-large-v3-turbo",
+     "openai/whisper-large-v3-turbo",
+     "",
+     {whisper},
+     1'620'000'000,
+     "Transcribes: large-v3 with a smaller decoder",
+     kTurboAliases},
+    {"whisper-large-v3", "openai/whisper-large-v3", "", {whisper}, 3'090'000'000, "Transcribes: the most accurate"},
+    {"whisper-large-v2", "openai/whisper-large-v2", "", {whisper}, 6'170'000'000, "Transcribes"},
+    {"whisper-tiny.en", "openai/whisper-tiny.en", "", {whisper}, 152'000'000, "Transcribes only English"},
+    {"whisper-base.en", "openai/whisper-base.en", "", {whisper}, 292'000'000, "Transcribes only English"},
+    {"whisper-small.en", "openai/whisper-small.en", "", {whisper}, 968'000'000, "Transcribes only English"},
+    {"whisper-medium.en", "openai/whisper-medium.en", "", {whisper}, 3'060'000'000, "Transcribes only English"},
+});
 
 // "en_US", "en-us-amy".
 bool starts_with_locale(std::string_view name) {
@@ -114,12 +140,6 @@ bool starts_with_locale(std::string_view name) {
          (name.size() == cut + 3 || !is_letter(name[cut + 3]));
 }
 
-std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view kBlanks = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
-  return text.substr(0, text.find_last_not_of(kBlanks) + 1);
-}
-
 bool is_among(std::string_view name, std::span<const std::string_view> names) {
   return std::ranges::any_of(names, [&](std::string_view known) { return same_name(name, known); });
 }
@@ -127,7 +147,8 @@ bool is_among(std::string_view name, std::span<const std::string_view> names) {
 }  // namespace
 
 std::string_view to_string(ModelKind::Variant variant) {
-  constexpr std::array kNames = {"piper", "base", "custom_voice", "voice_design", "vibevoice", "codec", "video"};
+  constexpr std::array kNames = {"piper", "base",  "custom_voice", "voice_design", "vibevoice",
+                                 "codec", "video", "image",        "control",      "whisper"};
   return kNames.at(static_cast<std::size_t>(variant));
 }
 
@@ -142,7 +163,7 @@ bool is_preset_of(ModelKind::Variant variant, std::string_view voice) { return i
 std::span<const CatalogEntry> catalog() { return kCatalog; }
 
 const CatalogEntry* find_in_catalog(std::string_view name) {
-  const std::string_view wanted = trimmed(name);
+  const std::string_view wanted = trimmed(name, kBlanks);
   const auto* found = std::ranges::find_if(kCatalog, [&](const CatalogEntry& entry) {
     return same_name(wanted, entry.name) || is_among(wanted, entry.aliases) ||
            (entry.kind.variant != piper && same_name(wanted, entry.repository));
@@ -154,10 +175,10 @@ void refuse_long_form(std::string_view name) {
   constexpr std::array<Alias, 8> kNames = {
       "tts-1.5b",     "vibevoice-1.5b",         "microsoft/vibevoice-1.5b", "tts-7b",
       "vibevoice-7b", "microsoft/vibevoice-7b", "vibevoice-large",          "microsoft/vibevoice-large"};
-  if (!is_among(trimmed(name), kNames)) return;
-  throw refusal("model",
-                fmt::format("{} is a long-form model of VibeVoice, which Kinevox does not run.", trimmed(name)),
-                fmt::format("Use {}, which reads text of any length in one voice.", kVibeVoiceModel));
+  if (!is_among(trimmed(name, kBlanks), kNames)) return;
+  throw refusal(
+      "model", fmt::format("{} is a long-form model of VibeVoice, which Kinevox does not run.", trimmed(name, kBlanks)),
+      fmt::format("Use {}, which reads text of any length in one voice.", kVibeVoiceModel));
 }
 
 bool is_piper_voice(std::string_view name) {

@@ -10,11 +10,13 @@ namespace kinevox {
 
 // Which requests a model can serve.
 struct ModelKind {
-  enum class Variant { piper, base, custom_voice, voice_design, vibevoice, codec, video };
+  // The codec is only a part of a speech model, and `control` is a part that video needs for a control video.
+  enum class Variant { piper, base, custom_voice, voice_design, vibevoice, codec, video, image, control, whisper };
 
   Variant variant = Variant::piper;
   bool small = false;  // A 0.6B model, whose CustomVoice variant takes no instruction.
 
+  bool is_speech() const { return variant <= Variant::codec; }
   bool operator==(const ModelKind&) const = default;
 };
 
@@ -25,9 +27,10 @@ struct CatalogEntry {
   std::string_view repository;
   std::string_view revision;  // The commit to prefer. Empty for the newest.
   ModelKind kind;
-  std::int64_t bytes = 0;  // About what a first download takes, with all its parts. Video has it by part.
+  std::int64_t bytes = 0;  // About what a first download takes, with all its parts. Only of speech and Whisper.
   std::string_view description;
   std::span<const std::string_view> aliases;  // Its other names, apart from the repository's. In lower case.
+  bool guided = false;                        // Of video. Its repository's name stands for the distilled model.
 };
 
 inline constexpr std::string_view kStarterVoice = "en_US-ljspeech-medium";
@@ -35,6 +38,10 @@ inline constexpr std::string_view kMainModel = "qwen3-tts";
 inline constexpr std::string_view kVibeVoiceModel = "realtime-0.5b";
 inline constexpr std::string_view kSharedCodec = "qwen3-tts-codec";
 inline constexpr std::string_view kDefaultVideoModel = "ltx-2.3";
+inline constexpr std::string_view kControlModel = "ltx-2.3-union-control";
+inline constexpr std::string_view kDepthModel = "dpt-hybrid-midas";
+inline constexpr std::string_view kImageModel = "z-image-turbo";
+inline constexpr std::string_view kWhisperModel = "whisper-base";
 
 inline constexpr std::string_view kLtx23Repository = "Lightricks/LTX-2.3";
 inline constexpr std::string_view kLtx25Repository = "Lightricks/LTX-2.5";
@@ -61,7 +68,8 @@ std::span<const std::string_view> presets_of(ModelKind::Variant variant);
 // Whether `voice` is one of them, in any case.
 bool is_preset_of(ModelKind::Variant variant, std::string_view voice);
 
-// Three of the Piper voices, Qwen3-TTS in the order in which to download it, its codec, VibeVoice and LTX.
+// Three of the Piper voices, Qwen3-TTS in the order in which to download it, its codec, VibeVoice, LTX with its
+// parts for control, Z-Image, and Whisper from the smallest up.
 std::span<const CatalogEntry> catalog();
 
 // A model by alias or hub id, or a listed voice by name, trimmed and in any case. Null if there is none.

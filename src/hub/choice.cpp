@@ -78,7 +78,7 @@ std::string choose_video_model(const HubSettings& settings) {
     return is_repack(alias) ? std::string(find_in_catalog(alias)->repository) : alias;
   };
   const auto is_on_disk = [&](const std::string& alias) {
-    return locate_video(settings, {}, parse_video_name(unshadowed(alias)), /*text_encoder=*/false).is_whole();
+    return locate_video(settings, {}, parse_video_name(unshadowed(alias)), {.text_encoder = false}).is_whole();
   };
   return unshadowed(!is_on_disk(official) && is_on_disk(repack) ? repack : official);
 }

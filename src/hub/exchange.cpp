@@ -16,6 +16,7 @@ namespace kinevox {
 namespace {
 
 constexpr std::size_t kMostText = 4096;
+constexpr long kConnectSeconds = 30;
 
 struct Transfer {
   const HttpRequest& request;
@@ -128,7 +129,21 @@ HttpResponse Connection::exchange(const HttpRequest& request, const std::stop_to
 #if CURL_AT_LEAST_VERSION(7, 87, 0)
   curl_easy_setopt(curl, CURLOPT_QUICK_EXIT, 1L);  // A stop does not wait for a name server.
 #endif
-  if (request.receive) {
+  if (!request.method.empty()) {
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body.size()));
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request.body.empty() ? "" : request.body.data());
+    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request.method.c_str());
+    // If a connection that it has used before dies unanswered, libcurl sends the request again by itself.
+    curl_easy_setopt(curl, CURLOPT_FRESH_CONNECT, 1L);
+  }
+  if (request.patience > 0) {
+    // Only a service on this machine is spoken to in the clear, and a proxy would see its key.
+    if (!origin_of(request.url).value_or("").starts_with("https:")) curl_easy_setopt(curl, CURLOPT_PROXY, "");
+    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
+    curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);  // A router forgets a connection that is silent for minutes.
+    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, long{request.patience});
+  } else if (request.receive) {
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, long{settings_.download_timeout});
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, long{settings_.download_timeout});

@@ -37,6 +37,9 @@ struct HttpRequest {
   std::string url;
   bool head = false;
   std::vector<std::string> headers;
+  std::string method;  // POST or PUT, with `body`. Such a request is never sent twice.
+  std::string_view body;
+  int patience = 0;  // Seconds without a byte, in the place of the hub's limits.
   // Takes each piece of the body of a success. Without it, such a body is not read.
   std::function<void(const HttpResponse&, std::string_view)> receive;
 };

@@ -6,6 +6,7 @@
 
 #include "hub/cache.h"
 #include "hub/github.h"
+#include "hub/licenses.h"
 #include "hub/vibevoice.h"
 #include "hub/wording.h"
 
@@ -44,20 +45,20 @@ SpeechModel Fetch::model(const ModelName& name) {
   return model;
 }
 
-VideoModel Fetch::video(const std::string& name, const LocatedVideo& located) {
+LocatedVideo Fetch::complete(const std::string& name, LocatedVideo located) {
   using Source = LocatedPart::Source;
   check_nothing_lacks(name, located);
-  VideoModel model = located.edition.named(name);
   std::vector<std::string> terms;
-  for (const auto& [part, source, path] : located.parts) {
+  for (auto& [part, source, path] : located.parts) {
+    if (source == Source::named_folder || source == Source::other_program) continue;
     const std::size_t planned = planned_.size();
-    const bool in_place = source == Source::named_folder || source == Source::other_program;
-    set_path(model, part, in_place ? path : path_in(require(hub_part(part)), part));
+    path = path_in(require(hub_part(part)), part);
+    source = Source::cache;
     if (planned_.size() > planned) terms.push_back(terms_of(part.repository));
   }
   terms.erase(std::unique(terms.begin(), terms.end()), terms.end());
   download_planned(name, terms);
-  return model;
+  return located;
 }
 
 SpeechModel Fetch::plan_model(const ModelName& name) {
@@ -72,11 +73,10 @@ SpeechModel Fetch::plan_model(const ModelName& name) {
       return plan_folder(name.name);
     case Type::repository:
       return plan_repository(name);
-    case Type::video:
-    case Type::video_folder:
+    default:
       break;
   }
-  throw std::logic_error("A video model was taken for a speech model.");
+  throw std::logic_error("Another kind of model was taken for a speech model.");
 }
 
 SpeechModel Fetch::plan_folder(const std::string& name) {

@@ -25,8 +25,8 @@ class Fetch {
   // Of the codec by itself, `path` is its folder.
   SpeechModel model(const ModelName& name);
 
-  // Fetches the parts that `located` leaves to the hub.
-  VideoModel video(const std::string& name, const LocatedVideo& located);
+  // Fetches the parts that `located` leaves to the hub, and gives it whole.
+  LocatedVideo complete(const std::string& name, LocatedVideo located);
 
   // A part's key file from the hub. Nothing is written.
   Config key_file(const Part& part);

@@ -81,4 +81,9 @@ std::string sha256(std::string_view text) { return hash(text, kSha256Digits); }
 
 std::string short_hash(std::string_view text) { return sha256(text).substr(0, 8); }
 
+std::string sha256_of_file(const std::filesystem::path& path) {
+  const MappedFile file(path);
+  return sha256({reinterpret_cast<const char*>(file.bytes().data()), file.bytes().size()});
+}
+
 }  // namespace kinevox

@@ -19,6 +19,7 @@ bool file_matches(const std::filesystem::path& file, std::string_view etag, cons
 
 // In hex.
 std::string sha256(std::string_view text);
+std::string sha256_of_file(const std::filesystem::path& path);
 
 // Eight hex digits that stand for `text` in a file's name.
 std::string short_hash(std::string_view text);

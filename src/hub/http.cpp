@@ -62,14 +62,12 @@ std::string address(const std::string& endpoint, std::string_view variable, std:
 
 std::string token_for(const std::string& url, const HubSettings& settings) {
   const std::optional<std::string> origin = origin_of(url);
-  if (origin == origin_of(settings.endpoint + "/")) return settings.token;
+  if (origin == origin_of(settings.endpoint + "/")) return settings.token().value;
   return origin == origin_of(settings.github_endpoint + "/") ? settings.github_token : "";
 }
 
-bool may_pass(const HttpResponse& response) {
-  if (response.failure != Failure::none) return response.failure != Failure::certificate;
-  const long status = response.status;
-  return status == 408 || status == 429 || status == 500 || (status >= 502 && status <= 504);
+std::string token_for(const std::string& url, const Bearer& bearer) {
+  return origin_of(url) == origin_of(bearer.endpoint + "/") ? bearer.key : "";
 }
 
 std::optional<std::int64_t> number_after(std::string_view text, std::string_view key) {
@@ -93,6 +91,12 @@ std::int64_t body_offset(const HttpResponse& response, std::int64_t have, std::i
 bool may_follow(const HttpResponse& response, const std::string& url) {
   const std::optional<std::string> next = origin_of(url);
   return next && (next->starts_with("https:") || !response.origin.starts_with("https:"));
+}
+
+bool may_pass(const HttpResponse& response) {
+  if (response.failure != Failure::none) return response.failure != Failure::certificate;
+  const long status = response.status;
+  return status == 408 || status == 429 || status == 500 || (status >= 502 && status <= 504);
 }
 
 std::int64_t requested_wait(const HttpResponse& response) {
@@ -157,20 +161,24 @@ HttpResponse HttpClient::download(const std::string& url, std::int64_t size, Des
   return response;
 }
 
+HttpResponse HttpClient::send(HttpRequest request, const Bearer& bearer) {
+  const std::string url = request.url;
+  return follow(url, std::move(request), &bearer);
+}
+
 // Starts at `url` each time, since the signed addresses that the hub redirects to expire.
-HttpResponse HttpClient::follow(const std::string& url, HttpRequest request) {
+HttpResponse HttpClient::follow(const std::string& url, HttpRequest request, const Bearer* bearer) {
   if (!connection_) connection_ = std::make_unique<Connection>(settings_);
   request.url = url;
   request.headers.insert(request.headers.end(), {"Accept-Encoding: identity", "User-Agent: kinevox"});
 
   for (int hop = 0; hop <= kMostRedirects; ++hop) {
     HttpRequest sent = request;
-    if (const std::string token = token_for(sent.url, settings_); !token.empty()) {
-      sent.headers.push_back("Authorization: Bearer " + token);
-    }
+    const std::string token = bearer != nullptr ? token_for(sent.url, *bearer) : token_for(sent.url, settings_);
+    if (!token.empty()) sent.headers.push_back("Authorization: Bearer " + token);
     HttpResponse response = connection_->exchange(sent, events_.stop);
     answered_ = answered_ || response.status != 0;
-    if (!response.redirects()) return response;
+    if (!response.redirects() || !request.method.empty()) return response;
     const bool absolute = origin_of(response.header("location")).has_value();
     if (request.head && absolute && response.headers.contains("x-repo-commit")) return response;
 

@@ -23,6 +23,12 @@ struct Destination {
   std::function<void()> clear;  // The server is sending the file from its start.
 };
 
+// A key, and an address on the only origin that may see it.
+struct Bearer {
+  std::string endpoint;
+  std::string key;
+};
+
 class HttpClient {
  public:
   HttpClient(const HubSettings& settings, const HubEvents& events) : settings_(settings), events_(events) {}
@@ -46,8 +52,12 @@ class HttpClient {
   // there.
   HttpResponse download(const std::string& url, std::int64_t size, Destination destination);
 
+  // For a service other than the hub, whose tokens it never carries. Nothing is retried, and a failure is in the
+  // response. Only a GET follows redirects.
+  HttpResponse send(HttpRequest request, const Bearer& bearer);
+
  private:
-  HttpResponse follow(const std::string& url, HttpRequest request);
+  HttpResponse follow(const std::string& url, HttpRequest request, const Bearer* bearer = nullptr);
 
   // Repeats `attempt` while it fails in a way that may pass. `advanced` says whether the last one got any further.
   HttpResponse retry(const std::function<HttpResponse()>& attempt, const std::function<bool()>& advanced = {});
@@ -60,6 +70,9 @@ class HttpClient {
 
 // Whether an address that `response` gives is HTTP or HTTPS, and no less secure than its own.
 bool may_follow(const HttpResponse& response, const std::string& url);
+
+// Whether a failure or a refusal is of a kind that a later try may not meet.
+bool may_pass(const HttpResponse& response);
 
 // The seconds that a 429 or 503 asks us to wait, or 0 if it does not say.
 std::int64_t requested_wait(const HttpResponse& response);

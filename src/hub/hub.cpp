@@ -17,21 +17,6 @@ namespace {
 namespace fs = std::filesystem;
 using Type = ModelName::Type;
 
-ModelName parse_speech_model(const std::string& name) {
-  ModelName model = parse_model_name(name);
-  if (model.is_video()) {
-    throw Error({.code = ErrorCode::bad_model,
-                 .field = "model",
-                 .cause = fmt::format("{} is a video model; give it to `kinevox video`, or speak with one such as {}.",
-                                      name, kMainModel)});
-  }
-  if (model.type != Type::codec) return model;
-  throw Error({.code = ErrorCode::bad_model,
-               .field = "model",
-               .cause = fmt::format("{} is only the codec of Qwen3-TTS and cannot speak; choose a model such as {}.",
-                                    name, kMainModel)});
-}
-
 bool is_piper(const ModelName& model) { return model.type == Type::voice || model.type == Type::voice_file; }
 
 std::optional<Config> config_on_disk(const HubSettings& settings, const ModelName& model) {
@@ -43,10 +28,21 @@ std::optional<Config> config_on_disk(const HubSettings& settings, const ModelNam
   return std::nullopt;
 }
 
+LocatedVideo find_parts(const HubSettings& settings, const ModelName& model, const VideoNeeds& needs) {
+  LocatedVideo located = locate_video(settings, {}, model, needs);
+  check_nothing_lacks(model.name, located);
+  return located;
+}
+
+LocatedVideo get_parts(const HubSettings& settings, const HubEvents& events, const ModelName& model,
+                       const VideoNeeds& needs) {
+  return Fetch(settings, events, /*verify=*/false).complete(model.name, locate_video(settings, events, model, needs));
+}
+
 }  // namespace
 
 ModelKind Hub::kind(const std::string& name) const {
-  const ModelName model = parse_speech_model(name);
+  const ModelName model = parse_speech_name(name);
   if (is_piper(model)) return {};
   if (const auto config = config_on_disk(settings_, model)) return speech_kind(*config, name);
   if (model.entry != nullptr) return model.entry->kind;
@@ -55,7 +51,7 @@ ModelKind Hub::kind(const std::string& name) const {
 
 std::vector<std::string> Hub::presets(const std::string& name) const {
   using enum ModelKind::Variant;
-  const ModelName model = parse_speech_model(name);
+  const ModelName model = parse_speech_name(name);
   if (is_piper(model)) return {};
   const std::optional<Config> config = config_on_disk(settings_, model);
   if (!config && model.entry == nullptr) return {};
@@ -73,33 +69,46 @@ std::vector<std::string> Hub::presets(const std::string& name) const {
 }
 
 SpeechModel Hub::get(const std::string& name) const {
-  return Fetch(settings_, events_, /*verify=*/false).model(parse_speech_model(name));
+  return Fetch(settings_, events_, /*verify=*/false).model(parse_speech_name(name));
 }
 
-VideoModel Hub::find_video(const std::string& name, bool text_encoder) const {
+VideoModel Hub::find_video(const std::string& name, const VideoNeeds& needs) const {
   const ModelName parsed = parse_video_name(name);
-  const LocatedVideo located = locate_video(settings_, {}, parsed, text_encoder);
-  check_nothing_lacks(parsed.name, located);
-  VideoModel model = located.edition.named(parsed.name);
-  if (!located.is_whole()) return model;
-  for (const LocatedPart& part : located.parts) set_path(model, part.part, part.path);
-  return model;
+  return find_parts(settings_, parsed, needs).model(parsed.name);
 }
 
-VideoModel Hub::get_video(const std::string& name, bool text_encoder) const {
+VideoModel Hub::get_video(const std::string& name, const VideoNeeds& needs) const {
   const ModelName parsed = parse_video_name(name);
-  return Fetch(settings_, events_, /*verify=*/false)
-      .video(parsed.name, locate_video(settings_, events_, parsed, text_encoder));
+  return get_parts(settings_, events_, parsed, needs).model(parsed.name);
+}
+
+ImageModel Hub::find_image(const std::string& name) const {
+  const ModelName parsed = parse_image_name(name);
+  return {parsed.name, find_parts(settings_, parsed, {}).parts.front().path};
+}
+
+ImageModel Hub::get_image(const std::string& name) const {
+  const ModelName parsed = parse_image_name(name);
+  return {parsed.name, get_parts(settings_, events_, parsed, {}).parts.front().path};
+}
+
+WhisperModel Hub::find_whisper(const std::string& name) const {
+  const ModelName parsed = parse_whisper_name(name);
+  return {parsed.name, find_parts(settings_, parsed, {}).parts.front().path};
+}
+
+WhisperModel Hub::get_whisper(const std::string& name) const {
+  const ModelName parsed = parse_whisper_name(name);
+  return {parsed.name, get_parts(settings_, events_, parsed, {}).parts.front().path};
 }
 
 PullResult Hub::pull(const std::string& name) const {
   const ModelName parsed = parse_model_name(name);
   Fetch fetch(settings_, events_, /*verify=*/true);
   PullResult result;
-  if (parsed.is_video()) {
-    const LocatedVideo located = locate_video(settings_, events_, parsed, /*text_encoder=*/true);
-    const VideoModel model = fetch.video(parsed.name, located);
-    result = {.name = model.name, .path = model.transformer, .in_place = located.of_other_programs()};
+  if (!parsed.is_speech()) {
+    const LocatedVideo whole = fetch.complete(parsed.name, locate_video(settings_, events_, parsed, {}));
+    result = {.name = parsed.name, .path = whole.parts.front().path, .in_place = whole.of_other_programs()};
   } else {
     const SpeechModel model = fetch.model(parsed);
     result = {.name = model.name, .path = model.path};
@@ -110,9 +119,9 @@ PullResult Hub::pull(const std::string& name) const {
   return result;
 }
 
-std::vector<ListedModel> Hub::list() const { return list_models(settings_, /*video=*/true); }
+std::vector<ListedModel> Hub::list() const { return list_models(settings_, /*all=*/true); }
 
-std::vector<ListedModel> Hub::list_speech() const { return list_models(settings_, /*video=*/false); }
+std::vector<ListedModel> Hub::list_speech() const { return list_models(settings_, /*all=*/false); }
 
 std::vector<ListedModel> Hub::list_voices() const {
   std::vector<ListedModel> models;

@@ -13,7 +13,10 @@
 #include "hub/catalog.h"
 #include "hub/events.h"
 #include "hub/settings.h"
+#include "hub/video_needs.h"
+#include "request/image.h"
 #include "request/model.h"
+#include "request/transcription.h"
 #include "request/video.h"
 
 namespace kinevox {
@@ -69,20 +72,28 @@ class Hub {
   // folder of VibeVoice: what it lacks must have been pulled.
   SpeechModel get(const std::string& name) const;
 
-  // A video model's version and name, with its paths only if every file that it needs is on disk. Takes no request.
-  // Without `text_encoder`, that is not needed and has no path. Anything but a video model is an Error.
-  VideoModel find_video(const std::string& name, bool text_encoder) const;
+  // A video model's version and name, with its paths only if every file that is needed is on disk. Takes no request.
+  // What is not needed has no path. Anything but a video model is an Error.
+  VideoModel find_video(const std::string& name, const VideoNeeds& needs) const;
 
   // The same with every path, fetching what is missing. The size and the weights' terms are given as notices first.
-  VideoModel get_video(const std::string& name, bool text_encoder) const;
+  VideoModel get_video(const std::string& name, const VideoNeeds& needs) const;
 
-  // Like `get` or `get_video`, but also checks the hash of each file in the cache, and fetches a damaged one again.
+  // The same two for an image model.
+  ImageModel find_image(const std::string& name) const;
+  ImageModel get_image(const std::string& name) const;
+
+  // And for Whisper.
+  WhisperModel find_whisper(const std::string& name) const;
+  WhisperModel get_whisper(const std::string& name) const;
+
+  // Like getting a model, but also checks the hash of each file in the cache, and fetches a damaged one again.
   PullResult pull(const std::string& name) const;
 
   // The catalog, and the other Piper voices and speech models in the cache. Takes no request.
   std::vector<ListedModel> list() const;
 
-  // The same without the video models, which take longer to find. Cheap enough for every request.
+  // Only those of speech, since the others take longer to find. Cheap enough for every request.
   std::vector<ListedModel> list_speech() const;
 
   // The names that a speech model takes as a voice: its own if it is on disk, else the published ones. A Piper voice

@@ -41,9 +41,9 @@ ListedModel list_repository(const fs::path& root, const Part& part, ModelKind ki
 }
 
 ListedModel list_video(const HubSettings& settings, const ModelName& name) {
-  const LocatedVideo located = locate_video(settings, {}, name, /*text_encoder=*/true);
+  const LocatedVideo located = locate_video(settings, {}, name, {});
   ListedModel model{.name = std::string(name.entry->name),
-                    .repository = name.name,
+                    .repository = std::string(name.entry->repository),
                     .kind = name.entry->kind,
                     .description = std::string(name.entry->description),
                     .in_place = located.of_other_programs()};
@@ -52,7 +52,8 @@ ListedModel list_video(const HubSettings& settings, const ModelName& name) {
     model.disk_bytes += files.bytes();
   }
   for (const auto& [part, source, path] : located.parts) {
-    if (source != LocatedPart::Source::other_program) model.download_bytes += part.bytes;
+    const bool anothers = source == LocatedPart::Source::cache && model.state == State::absent;
+    if (source != LocatedPart::Source::other_program && !anothers) model.download_bytes += part.bytes;
   }
   if (located.is_whole()) {
     model.state = State::ready;
@@ -91,7 +92,7 @@ std::set<std::string> cached_voice_names(const fs::path& root) {
 std::vector<ListedModel> find_speech_models(const fs::path& root) {
   std::vector<ListedModel> models;
   for (const CatalogEntry& entry : catalog()) {
-    if (entry.kind.variant != ModelKind::Variant::video) models.push_back(list_entry(root, entry));
+    if (entry.kind.is_speech()) models.push_back(list_entry(root, entry));
   }
   for (const std::string& name : cached_voice_names(root)) {
     const std::optional<std::string> file = voice_file(name);
@@ -140,10 +141,11 @@ ListedModel list_voice(const fs::path& root, const std::string& name, const std:
   return model;
 }
 
-std::vector<ListedModel> list_models(const HubSettings& settings, bool video) {
+std::vector<ListedModel> list_models(const HubSettings& settings, bool all) {
   std::vector<ListedModel> models = remembered_speech_models(settings.cache);
-  if (video) {
-    for (const ModelName& name : video_catalog()) models.push_back(list_video(settings, name));
+  for (const CatalogEntry& entry : catalog()) {
+    if (all && !entry.kind.is_speech())
+      models.push_back(list_video(settings, *parse_hub_name(std::string(entry.name))));
   }
   return models;
 }

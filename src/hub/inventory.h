@@ -9,7 +9,8 @@
 
 namespace kinevox {
 
-std::vector<ListedModel> list_models(const HubSettings& settings, bool video);
+// Only those of speech, unless `all`.
+std::vector<ListedModel> list_models(const HubSettings& settings, bool all);
 
 // The row of one voice. `file` is from voice_file.
 ListedModel list_voice(const std::filesystem::path& root, const std::string& name, const std::string& file);

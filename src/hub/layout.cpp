@@ -15,8 +15,8 @@ struct Listing {
     if (files.has(file)) small.push_back(file);
   }
 
-  void add_weights(FileSet& files, const std::string& prefix) {
-    const std::string whole = prefix + "model.safetensors";
+  void add_weights(FileSet& files, const std::string& prefix, const char* name = "model.safetensors") {
+    const std::string whole = prefix + name;
     const std::string index = whole + ".index.json";
     if (files.has(whole) || !files.has(index)) {
       weights.insert(whole);
@@ -101,6 +101,31 @@ std::vector<std::string> gemma3_files(FileSet& files) {
 // Its index is of no use: it lists the five shards of the unquantised model.
 std::vector<std::string> packed_gemma3_files(FileSet& /*files*/) {
   return {"config.json", "tokenizer.json", "model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors"};
+}
+
+std::vector<std::string> dpt_files(FileSet& files) {
+  Listing listing{.small = {"config.json"}};
+  listing.add_if_there(files, "preprocessor_config.json");
+  listing.weights.insert(files.has("model.safetensors") ? "model.safetensors" : "pytorch_model.bin");
+  return listing.all();
+}
+
+std::vector<std::string> z_image_files(FileSet& files) {
+  Listing listing{.small = {kImageIndex, "text_encoder/config.json", "transformer/config.json", "vae/config.json",
+                            "tokenizer/vocab.json", "tokenizer/merges.txt", "tokenizer/tokenizer_config.json"}};
+  // With these, the download also serves diffusers.
+  for (const char* file : {"tokenizer/tokenizer.json", "scheduler/scheduler_config.json"})
+    listing.add_if_there(files, file);
+  listing.add_weights(files, "text_encoder/");
+  for (const char* part : {"transformer/", "vae/"})
+    listing.add_weights(files, part, "diffusion_pytorch_model.safetensors");
+  return listing.all();
+}
+
+std::vector<std::string> whisper_files(FileSet& files) {
+  Listing listing{.small = {"config.json", "generation_config.json", "vocab.json", "merges.txt"}};
+  listing.add_weights(files, "");
+  return listing.all();
 }
 
 std::vector<std::string> repack_files(FileSet& files) {

@@ -33,6 +33,8 @@ class LocalFiles : public FileSet {
 
 inline constexpr const char* kCodecFolder = "speech_tokenizer";
 
+inline constexpr const char* kImageIndex = "model_index.json";
+
 inline constexpr const char* kRepackConfig = "embedded_config.json";
 inline constexpr const char* kRepackVideoVae = "vae_decoder.safetensors";
 inline constexpr const char* kRepackAudioVae = "audio_vae.safetensors";
@@ -46,6 +48,9 @@ std::vector<std::string> speech_files(FileSet& files);
 std::vector<std::string> codec_files(FileSet& files);
 std::vector<std::string> gemma3_files(FileSet& files);
 std::vector<std::string> packed_gemma3_files(FileSet& files);
+std::vector<std::string> dpt_files(FileSet& files);
+std::vector<std::string> z_image_files(FileSet& files);
+std::vector<std::string> whisper_files(FileSet& files);
 std::vector<std::string> repack_files(FileSet& files);  // Of an MLX repack of LTX-2.3. Its transformer is the last.
 
 // Whether a Qwen3-TTS model brings its codec.

@@ -9,7 +9,9 @@
 #include <vector>
 
 #include "base/config.h"
+#include "base/gguf_file.h"
 #include "hub/video_files.h"
+#include "hub/video_gguf.h"
 #include "hub/wording.h"
 
 namespace kinevox {
@@ -65,11 +67,41 @@ void refuse_ltx_2_0(const std::string& name) {
   }
 }
 
+// A GGUF transformer stands for the folders around it.
 std::optional<ModelName> parse_video_folder(const std::string& name) {
+  if (std::error_code absent; is_gguf(name) && fs::is_regular_file(name, absent)) {
+    return ModelName{.type = Type::video_folder, .name = name, .edition = gguf_edition(name)};
+  }
   if (std::error_code absent; !fs::is_directory(name, absent)) return std::nullopt;
   const std::optional<VideoEdition> edition = video_edition_in(name);
   if (!edition) return std::nullopt;
   return ModelName{.type = Type::video_folder, .name = name, .edition = *edition};
+}
+
+std::optional<ModelName> parse_image_folder(const std::string& name) {
+  const fs::path index = fs::path(name) / kImageIndex;
+  if (std::error_code absent; !fs::is_regular_file(index, absent)) return std::nullopt;
+  const auto pipeline = Config::load(index)["_class_name"].value_or<std::string>("");
+  if (pipeline.starts_with("ZImage")) return ModelName{Type::image_folder, name};
+  throw not_a_model(
+      name, fmt::format("is diffusers' {}, and the only model that Kinevox reads in that layout is Z-Image-Turbo",
+                        printable(pipeline.empty() ? "layout" : pipeline)));
+}
+
+std::optional<ModelName> parse_whisper_folder(const std::string& name) {
+  const fs::path config = fs::path(name) / "config.json";
+  if (std::error_code absent; !fs::is_regular_file(config, absent)) return std::nullopt;
+  if (Config::load(config)["model_type"].value_or<std::string>("") != "whisper") return std::nullopt;
+  return ModelName{Type::whisper_folder, name};
+}
+
+// A folder or an alias of any model but one that speaks.
+std::optional<ModelName> parse_other_name(const std::string& name) {
+  if (const auto folder = parse_whisper_folder(name)) return folder;
+  if (const auto folder = parse_video_folder(name)) return folder;
+  if (const auto folder = parse_image_folder(name)) return folder;
+  const CatalogEntry* entry = find_in_catalog(name);
+  return entry != nullptr && !entry->kind.is_speech() ? parse_hub_name(name) : std::nullopt;
 }
 
 bool is_speech_model(const std::string& name) {
@@ -81,17 +113,40 @@ bool is_speech_model(const std::string& name) {
   return find_in_catalog(name) != nullptr || is_piper_voice(name) || lower_case(name) == kVoiceRepository;
 }
 
+// Of a model that is not speech. `instead` says what would serve.
+Error for_another_verb(const std::string& name, const ModelName& model, std::string_view instead) {
+  const char* what = model.is_video()     ? "a video model; give it to `kinevox video`, or"
+                     : model.is_image()   ? "an image model; give it to `kinevox image`, or"
+                     : model.is_whisper() ? "Whisper, which only listens; give it to `kinevox transcribe`, or"
+                                          : "only a part that `kinevox video --control` uses;";
+  return not_a_model(name, fmt::format("is {} {}", what, instead));
+}
+
 }  // namespace
+
+std::vector<VideoPart> ModelName::parts() const {
+  if (is_video()) return video_parts(edition);
+  if (type == Type::whisper_folder) return {sole_part(kWhisperModel)};
+  return {sole_part(is_image() ? kImageRepository : entry->repository)};
+}
 
 std::optional<ModelName> parse_hub_name(const std::string& name) {
   refuse_long_form(name);
   if (const CatalogEntry* entry = find_in_catalog(name)) {
     if (entry->kind.variant == ModelKind::Variant::piper)
       return ModelName{Type::voice, std::string(entry->name), entry};
-    if (entry->kind.variant == ModelKind::Variant::video) {
-      return ModelName{Type::video, std::string(entry->repository), entry, edition_of(entry->repository)};
+    using enum ModelKind::Variant;
+    const ModelKind::Variant variant = entry->kind.variant;
+    if (variant == video) {
+      VideoEdition edition = edition_of(entry->repository);
+      edition.guided = entry->guided;
+      return ModelName{Type::video, std::string(entry->guided ? entry->name : entry->repository), entry, edition};
     }
-    const Type type = entry->kind.variant == ModelKind::Variant::codec ? Type::codec : Type::repository;
+    const Type type = variant == codec     ? Type::codec
+                      : variant == image   ? Type::image
+                      : variant == control ? Type::control
+                      : variant == whisper ? Type::whisper
+                                           : Type::repository;
     return ModelName{type, std::string(entry->repository), entry};
   }
   if (lower_case(name) == kVoiceRepository) {
@@ -109,6 +164,8 @@ std::optional<ModelName> parse_hub_name(const std::string& name) {
 
 ModelName parse_model_name(const std::string& name) {
   if (const auto folder = parse_video_folder(name)) return *folder;
+  if (const auto folder = parse_image_folder(name)) return *folder;
+  if (const auto folder = parse_whisper_folder(name)) return *folder;
   std::error_code absent;
   const fs::file_status status = fs::status(name, absent);
   refuse_ltx_2_0(name);
@@ -128,11 +185,18 @@ ModelName parse_model_name(const std::string& name) {
   throw unknown_model(name);
 }
 
+ModelName parse_speech_name(const std::string& name) {
+  ModelName model = parse_model_name(name);
+  if (!model.is_speech()) throw for_another_verb(name, model, fmt::format("speak with one such as {}", kMainModel));
+  if (model.type != Type::codec) return model;
+  throw not_a_model(
+      name, fmt::format("is only the codec of Qwen3-TTS and cannot speak; choose a model such as {}", kMainModel));
+}
+
 ModelName parse_video_name(const std::string& name) {
-  if (const auto folder = parse_video_folder(name)) return *folder;
-  if (const CatalogEntry* entry = find_in_catalog(name);
-      entry != nullptr && entry->kind.variant == ModelKind::Variant::video) {
-    return parse_hub_name(name).value();
+  if (const auto model = parse_other_name(name)) {
+    if (model->is_video()) return *model;
+    throw for_another_verb(name, *model, "use ltx-2.3 or ltx-2.5");
   }
   refuse_ltx_2_0(name);
   if (is_speech_model(name)) throw not_a_model(name, "is a speech model and makes no video; use ltx-2.3 or ltx-2.5");
@@ -140,16 +204,54 @@ ModelName parse_video_name(const std::string& name) {
   std::error_code absent;
   const fs::file_status status = fs::status(name, absent);
   if (!fs::exists(status)) {
-    throw Error({.code = ErrorCode::model_not_found,
-                 .field = "model",
-                 .cause = fmt::format("There is no video model or folder called '{}'.", printable(name)),
-                 .remedy = "Give ltx-2.3, ltx-2.5, or a folder that holds the files of one."});
+    throw Error(
+        {.code = ErrorCode::model_not_found,
+         .field = "model",
+         .cause = fmt::format("There is no video model or folder called '{}'.", printable(name)),
+         .remedy = "Give ltx-2.3, ltx-2.5, either with -dev after it, or a folder that holds the files of one."});
   }
   const auto transformer = [](LtxVersion version) { return video_parts({version}).front().name().string(); };
   throw not_a_model(
       name, fmt::format("{}; give a folder that holds {}, {} or an MLX repack",
                         fs::is_directory(status) ? "has no video model that Kinevox runs" : "is not a model by itself",
                         transformer(LtxVersion::v2_3), transformer(LtxVersion::v2_5)));
+}
+
+ModelName parse_image_name(const std::string& name) {
+  const std::string instead = fmt::format("use {}", kImageModel);
+  if (const auto model = parse_other_name(name)) {
+    if (model->is_image()) return *model;
+    throw for_another_verb(name, *model, instead);
+  }
+  if (is_speech_model(name)) throw not_a_model(name, "is a speech model and makes no images; " + instead);
+  if (std::error_code absent; fs::exists(name, absent)) {
+    throw not_a_model(
+        name, fmt::format("is not an image model; give the folder of Z-Image-Turbo that holds {}", kImageIndex));
+  }
+  throw Error({.code = ErrorCode::model_not_found,
+               .field = "model",
+               .cause = fmt::format("There is no image model or folder called '{}'.", printable(name)),
+               .remedy = fmt::format("Give {}, or a folder that holds its files.", kImageModel)});
+}
+
+ModelName parse_whisper_name(const std::string& name) {
+  const std::string instead = fmt::format("use {}", kWhisperModel);
+  if (const auto model = parse_other_name(name)) {
+    if (model->is_whisper()) return *model;
+    throw for_another_verb(name, *model, instead);
+  }
+  if (is_speech_model(name)) throw not_a_model(name, "is a model that speaks, and does not listen; " + instead);
+  if (std::error_code absent; fs::exists(name, absent)) {
+    throw not_a_model(name, "is not Whisper; give a folder that holds its config.json and model.safetensors");
+  }
+  std::vector<std::string> known;
+  for (const CatalogEntry& entry : catalog()) {
+    if (entry.kind.variant == ModelKind::Variant::whisper) known.emplace_back(entry.name);
+  }
+  throw Error({.code = ErrorCode::model_not_found,
+               .field = "model",
+               .cause = fmt::format("There is no Whisper model or folder called '{}'.", printable(name)),
+               .remedy = suggest(name, known) + "Give one from `kinevox list`, or a folder that holds its files."});
 }
 
 std::vector<ModelName> video_catalog() {

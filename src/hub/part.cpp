@@ -44,7 +44,9 @@ Part codec_part() {
 Part hub_part(const VideoPart& part) {
   const std::string repository(part.repository);
   if (part.is_folder()) {
-    const char* key_file = part.role == VideoPart::Role::repack ? kRepackConfig : "config.json";
+    const char* key_file = part.role == VideoPart::Role::repack        ? kRepackConfig
+                           : part.role == VideoPart::Role::image_model ? kImageIndex
+                                                                       : "config.json";
     return {.name = repository, .repository = repository, .key_file = key_file, .files = part.files};
   }
   const std::string file(part.file);

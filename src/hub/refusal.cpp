@@ -49,34 +49,34 @@ Error explain_refusal(const HttpResponse& response, std::string_view repository,
   const std::string& server = response.origin;
   const std::string code = response.header("x-error-code");
   const std::string message = response.header("x-error-message");
-  const bool has_token = !settings.token.empty();
+  const HubToken token = settings.token();
+  const bool has_token = !token.value.empty();
 
   if (code == "GatedRepo") {
     const std::string page = fmt::format("{}/{}", server, repository);
-    return refusal(ErrorCode::download_failed,
-                   has_token ? fmt::format("{} is gated, and the token in {} has not been given access.", repository,
-                                           settings.token_source)
-                             : fmt::format("{} is gated.", repository),
-                   has_token
-                       ? fmt::format("Accept its terms at {} with that token's account.", page)
-                       : fmt::format("Accept its terms at {}, then set HF_TOKEN to a token of that account.", page));
+    return refusal(
+        ErrorCode::download_failed,
+        has_token ? fmt::format("{} is gated, and the token in {} has not been given access.", repository, token.source)
+                  : fmt::format("{} is gated.", repository),
+        has_token ? fmt::format("Accept its terms at {} with that token's account.", page)
+                  : fmt::format("Accept its terms at {}, then set HF_TOKEN to a token of that account, or save one in "
+                                "the studio's settings.",
+                                page));
   }
   if (message == "Access to this resource is disabled.") {
     return refusal(ErrorCode::download_failed, fmt::format("{} has been disabled on {}.", repository, server),
                    "Choose another model.");
   }
   if (response.status == 401 && has_token && message.starts_with("Invalid credentials")) {
-    return refusal(ErrorCode::download_failed,
-                   fmt::format("{} does not accept the token in {}.", server, settings.token_source),
+    return refusal(ErrorCode::download_failed, fmt::format("{} does not accept the token in {}.", server, token.source),
                    "Replace it with a valid one, or remove it: public models need none.");
   }
   if (code == "RepoNotFound" || response.status == 401) {
     return refusal(ErrorCode::model_not_found,
                    fmt::format("There is no folder called {}, and {} has no such repository, or it is private.",
                                repository, server),
-                   has_token
-                       ? fmt::format("Check the name, and that the token in {} may read it.", settings.token_source)
-                       : "Check the name, or set HF_TOKEN if it is private.");
+                   has_token ? fmt::format("Check the name, and that the token in {} may read it.", token.source)
+                             : "Check the name, or set HF_TOKEN if it is private.");
   }
   if (response.status == 429) {
     const std::int64_t wait = requested_wait(response);

@@ -20,7 +20,7 @@ using State = ListedModel::State;
 
 Error not_in_cache(const fs::path& root, const std::string& name) {
   std::vector<std::string> present;
-  for (const ListedModel& model : list_models({.cache = root}, /*video=*/true)) {
+  for (const ListedModel& model : list_models({.cache = root}, /*all=*/true)) {
     if (model.state != State::absent) present.push_back(model.name);
   }
   return Error({.code = ErrorCode::model_not_found,
@@ -85,7 +85,7 @@ RemoveResult remove_video(const HubSettings& settings, const ModelName& model) {
   RemoveResult result{.name = model.name};
   const std::vector<CachedFiles> parts = video_files(settings, model);
   if (parts.empty()) {
-    const std::vector<fs::path> in_place = locate_video(settings, {}, model, /*text_encoder=*/true).of_other_programs();
+    const std::vector<fs::path> in_place = locate_video(settings, {}, model, {}).of_other_programs();
     if (in_place.empty()) throw not_in_cache(settings.cache, model.name);
     throw Error({.code = ErrorCode::invalid_request,
                  .field = "model",
@@ -128,7 +128,7 @@ RemoveResult remove_repository(const fs::path& root, const ModelName& model) {
 
 RemoveResult remove_model(const HubSettings& settings, const ModelName& model) {
   const fs::path& root = settings.cache;
-  if (model.type == ModelName::Type::video) return remove_video(settings, model);
+  if (!model.is_speech()) return remove_video(settings, model);
   if (model.type == ModelName::Type::voice) return remove_voice(root, known_voice_name(root, model.name));
   return remove_repository(root, model);
 }

@@ -13,6 +13,7 @@
 #include "base/config.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/secrets.h"
 #include "hub/wording.h"
 
 namespace kinevox {
@@ -81,21 +82,15 @@ std::string without_final_slash(std::string address) {
   return address;
 }
 
-// A token is visible ASCII, so this drops a byte order mark and line ends, which would corrupt the request.
-std::string clean_token(std::string token) {
-  std::erase_if(token, [](char c) { return c <= ' ' || c > '~'; });
-  return token;
-}
-
-std::optional<Setting> find_token(const Variables& variable, const fs::path& home) {
-  auto token = first_set(variable, {"HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"});
-  if (!token) {
-    const fs::path file = path_or(variable, {"HF_TOKEN_PATH"}, home / "token");
-    if (::access(file.c_str(), R_OK) != 0 || !fs::is_regular_file(file)) return std::nullopt;
-    token = Setting{file.string(), read_file(file)};
+void find_tokens(const Variables& variable, const fs::path& home, HubSettings& settings) {
+  if (const auto given = first_set(variable, {"HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"})) {
+    settings.given_token = {visible_ascii(given->value), given->name};
   }
-  token->value = clean_token(token->value);
-  return token->value.empty() ? std::nullopt : token;
+  if (first_set(variable, {"KINEVOX_HOME", "XDG_DATA_HOME", "HOME"}))
+    settings.saved_token_file = hub_token_file(data_folder());
+  const fs::path file = path_or(variable, {"HF_TOKEN_PATH"}, home / "token");
+  if (::access(file.c_str(), R_OK) == 0 && fs::is_regular_file(file))
+    settings.login_token = {read_secret(file), file.string()};
 }
 
 // The folder that a user of LTX Desktop has chosen. Like that program, this passes over settings that it cannot read.
@@ -129,21 +124,27 @@ std::vector<fs::path> find_model_folders(const Variables& variable) {
 
 }  // namespace
 
+HubToken HubSettings::token() const {
+  if (!given_token.value.empty()) return given_token;
+  const HubToken saved = {read_secret(saved_token_file), "Kinevox's settings"};
+  return saved.value.empty() ? login_token : saved;
+}
+
 HubSettings HubSettings::from_environment(const Variables& variable) {
   HubSettings settings;
   settings.endpoint = without_final_slash(variable("HF_ENDPOINT").value_or("https://huggingface.co"));
   settings.github_endpoint =
       without_final_slash(variable("KINEVOX_GITHUB_ENDPOINT").value_or("https://api.github.com"));
-  settings.github_token = clean_token(variable("KINEVOX_GITHUB_TOKEN").value_or(""));
+  settings.github_token = visible_ascii(variable("KINEVOX_GITHUB_TOKEN").value_or(""));
+  settings.ltx_endpoint = without_final_slash(variable("KINEVOX_LTX_ENDPOINT").value_or("https://api.ltx.video"));
+  if (first_set(variable, {"KINEVOX_HOME", "XDG_DATA_HOME", "HOME"}))
+    settings.ltx_key_file = kinevox::ltx_key_file(data_folder());
 
   const fs::path caches = path_or(variable, {"XDG_CACHE_HOME"}, home_folder(variable) / ".cache");
   const fs::path home = path_or(variable, {"HF_HOME"}, caches / "huggingface");
   settings.cache = path_or(variable, {"HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"}, home / "hub");
 
-  if (const auto token = find_token(variable, home); token && !is_true(variable("HF_HUB_DISABLE_IMPLICIT_TOKEN"))) {
-    settings.token = token->value;
-    settings.token_source = token->name;
-  }
+  if (!is_true(variable("HF_HUB_DISABLE_IMPLICIT_TOKEN"))) find_tokens(variable, home, settings);
   if (const auto offline = first_set(variable, {"HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"})) {
     if (is_true(offline->value)) settings.offline = offline->name;
   }

@@ -1,7 +1,6 @@
 #include "hub/video_parts.h"
 
-#include <fmt/core.h>
-
+#include <algorithm>
 #include <array>
 
 #include "hub/catalog.h"
@@ -26,6 +25,23 @@ constexpr std::array<VideoPart, 5> kParts25 = {{
     {duration_head, kLtx25Repository, "model_patches/ltx-2.5-duration-head-bf16.safetensors", 3'843'690},
 }};
 
+// The first takes the place of the distilled transformer.
+constexpr std::array<VideoPart, 2> kGuided23 = {{
+    {checkpoint, kLtx23Repository, "ltx-2.3-22b-dev.safetensors", 46'149'000'000},
+    {distilled_lora, kLtx23Repository, "ltx-2.3-22b-distilled-lora-384-1.1.safetensors", 7'600'000'000},
+}};
+
+constexpr std::array<VideoPart, 2> kGuided25 = {{
+    {transformer, kLtx25Repository, "diffusion_models/ltx-2.5-22b-dev-transformer-bf16.safetensors", 42'018'190'584},
+    {distilled_lora, kLtx25Repository, "loras/ltx-2.5-22b-distilled-lora-450-bf16.safetensors", 8'899'889'568},
+}};
+
+constexpr std::array<VideoPart, 3> kSoleParts = {{
+    {control_lora, kControlRepository, "ltx-2.3-22b-ic-lora-union-control-ref0.5.safetensors", 654'465'352},
+    {depth_model, kDepthRepository, "", 500'000'000, dpt_files},
+    {image_model, kImageRepository, "", 33'000'000'000, z_image_files},
+}};
+
 constexpr std::int64_t kBesideTransformer = 9'157'305'556;
 constexpr VideoPart kRepack = {repack, kRepackRepository, "", 37'987'700'000 + kBesideTransformer, repack_files};
 constexpr VideoPart kRepack8 = {repack, kRepack8Repository, "", 20'597'189'549 + kBesideTransformer, repack_files};
@@ -46,10 +62,18 @@ VideoEdition edition_of(std::string_view repository) {
 }
 
 std::vector<VideoPart> video_parts(const VideoEdition& edition) {
-  if (edition.version == LtxVersion::v2_5) return {kParts25.begin(), kParts25.end()};
-  if (!edition.mlx_repack) return {kParts23.begin(), kParts23.end()};
-  if (edition.quantization == Quantization::none) return {kRepack};
-  return {edition.quantization == Quantization::eight_bits ? kRepack8 : kRepack4};
+  if (edition.mlx_repack) {
+    if (edition.quantization == Quantization::none) return {kRepack};
+    return {edition.quantization == Quantization::eight_bits ? kRepack8 : kRepack4};
+  }
+  const bool newer = edition.version == LtxVersion::v2_5;
+  auto parts = newer ? std::vector(kParts25.begin(), kParts25.end()) : std::vector(kParts23.begin(), kParts23.end());
+  if (edition.guided) {
+    const auto& [model, lora] = newer ? kGuided25 : kGuided23;
+    parts.front() = model;
+    parts.push_back(lora);
+  }
+  return parts;
 }
 
 // The repacks' own runtime uses the 4-bit Gemma with all three, so whoever has one of them is likely to have that.
@@ -58,6 +82,13 @@ std::vector<VideoPart> text_encoders(const VideoEdition& edition) {
   if (!edition.mlx_repack) return {kGemma3};
   if (edition.quantization == Quantization::none) return {kGemma3, kPackedGemma3};
   return {kPackedGemma3, kGemma3};
+}
+
+VideoPart sole_part(std::string_view repository) {
+  if (const CatalogEntry* entry = find_in_catalog(repository); entry->kind.variant == ModelKind::Variant::whisper) {
+    return {whisper, entry->repository, "", entry->bytes, whisper_files};
+  }
+  return kSoleParts.at(std::ranges::find(kSoleParts, repository, &VideoPart::repository) - kSoleParts.begin());
 }
 
 void set_path(VideoModel& model, const VideoPart& part, const std::filesystem::path& path) {
@@ -72,19 +103,11 @@ void set_path(VideoModel& model, const VideoPart& part, const std::filesystem::p
   }
   if (part.role == upscaler) model.upscaler = path;
   if (part.role == duration_head) model.duration_head = path;
+  if (part.role == text_projection) model.text_projection = path;
   if (part.role == text_encoder) model.text_encoder = path;
-}
-
-std::string terms_of(std::string_view repository) {
-  if (repository == kGemma3Repository || repository == kPackedGemma3Repository) {
-    return "Gemma 3, the text encoder, is under Google's Gemma Terms of Use: https://ai.google.dev/gemma/terms";
-  }
-  return fmt::format(
-      "The weights of {0} are under Lightricks' LTX-2 Community License, which is not an open-source licence. Among "
-      "its terms: a business with revenue of USD 10 million or more, or a product that competes with Lightricks', "
-      "needs a commercial licence, and what you make must be declared as machine-made. Read it at "
-      "https://huggingface.co/{0}",
-      repository);
+  if (part.role == distilled_lora) model.distilled_lora = path;
+  if (part.role == control_lora) model.control_lora = path;
+  if (part.role == depth_model) model.depth_model = path;
 }
 
 }  // namespace kinevox

@@ -11,9 +11,8 @@
 namespace kinevox {
 
 struct CapabilityRoute {
-  std::string capability;  // speech, voice_cloning, voice_design, text_to_video, image_to_video or
-                           // prepared_embeddings.
-  std::string model;       // That of a request which names none.
+  std::string capability;  // Such as speech, voice_cloning, text_to_video, retake or image.
+  std::string model;       // That of a request which names none; for guided_video, one to name.
   bool on_disk = false;
   std::optional<Route> route;
   std::string obstacle;  // If there is no route.

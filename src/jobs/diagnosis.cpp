@@ -9,6 +9,8 @@
 #include "hub/wording.h"
 #include "jobs/speech_memory.h"
 #include "request/device_traits.h"
+#include "request/image_plan.h"
+#include "request/image_rules.h"
 #include "request/video_plan.h"
 
 namespace kinevox {
@@ -21,10 +23,13 @@ std::int64_t speech_bytes(const ListedModel& model, Device device) {
                              {});
 }
 
+// Whisper is routed, and its memory reckoned, as speech is.
+bool sits_as_speech(ModelKind kind) { return kind.is_speech() || kind.variant == ModelKind::Variant::whisper; }
+
 Route route_of(const ListedModel& model, const MachineFacts& facts) {
   Workload workload = facts.preference.applied_to(
       Workload{.task = task_of(model.kind), .model = model.name, .on_disk = model.state == State::ready});
-  if (model.kind.variant != ModelKind::Variant::video) {
+  if (sits_as_speech(model.kind)) {
     workload.gpu_bytes = speech_bytes(model, facts.hardware.usual_gpu());
   } else if (const auto found = facts.video_quantization.find(model.name); found != facts.video_quantization.end()) {
     workload.quantization = found->second;
@@ -45,23 +50,26 @@ std::string in_few_words(const Error& refusal, const Preference& preference) {
   return field == "engine" ? refusal.details().cause : "the worker does not start";
 }
 
-// By the plan for a clip of the default size. The weights are streamed, so their size hardly matters.
-void plan_clip(ModelOutlook& outlook, Device device, const WorkerSurvey& worker, std::int64_t available_bytes) {
+// By the plan for a clip or an image of the default size. The weights are streamed, so their size hardly matters.
+void plan_default(ModelOutlook& outlook, Device device, const WorkerSurvey& worker, std::int64_t available_bytes) {
+  const bool image = outlook.model.kind.variant == ModelKind::Variant::image;
   const VideoFormat format = resolve_format({}, /*photo=*/std::nullopt);
+  const Size size = image ? resolve_size(ImageRequest{}, /*photo=*/std::nullopt) : Size{format.width, format.height};
   const auto gpu = std::ranges::find(worker.gpus, device, &WorkerSurvey::Gpu::device);
   const VideoMemory memory{.device = device,
                            .free_bytes = gpu != worker.gpus.end() ? gpu->total_bytes : available_bytes,
                            .free_host_bytes = available_bytes};
   try {
-    outlook.memory_bytes = plan_video(format, /*images=*/0, VideoCosts(), memory).peak_bytes;
+    outlook.memory_bytes = image ? plan_image(size, ImageCosts(), memory).memory.peak_bytes
+                                 : plan_video(format, /*images=*/0, VideoCosts(), memory).peak_bytes;
   } catch (const Error&) {
-    outlook.obstacle = fmt::format("too little memory on {} for {}x{}", to_string(device), format.width, format.height);
+    outlook.obstacle = fmt::format("too little memory on {} for {}x{}", to_string(device), size.width, size.height);
   }
 }
 
 ModelOutlook outlook_for(const ListedModel& model, const MachineFacts& facts) {
-  const bool video = model.kind.variant == ModelKind::Variant::video;
-  ModelOutlook outlook{.model = model, .memory_bytes = video ? 0 : speech_bytes(model, kHost)};
+  const bool speech = sits_as_speech(model.kind);
+  ModelOutlook outlook{.model = model, .memory_bytes = speech ? speech_bytes(model, kHost) : 0};
   Route route;
   try {
     outlook.route = route = route_of(model, facts);
@@ -71,14 +79,14 @@ ModelOutlook outlook_for(const ListedModel& model, const MachineFacts& facts) {
   }
   const WorkerSurvey worker = facts.engine(route.engine).survey.value_or(WorkerSurvey{});
   const std::int64_t to_download = model.state == State::ready ? 0 : model.download_bytes - model.disk_bytes;
-  if (!video) outlook.memory_bytes = speech_bytes(model, route.device);
+  if (speech) outlook.memory_bytes = speech_bytes(model, route.device);
 
   if (model.kind.variant == ModelKind::Variant::piper && !worker.phonemes) {
     outlook.obstacle = "espeak-ng does not work";
   } else if (to_download > facts.free_disk_bytes) {
     outlook.obstacle = fmt::format("needs {} of free disk", format_bytes(to_download));
-  } else if (video) {
-    plan_clip(outlook, route.device, worker, facts.available_bytes);
+  } else if (!speech) {
+    plan_default(outlook, route.device, worker, facts.available_bytes);
   } else if (route.must_queue) {
     outlook.obstacle = fmt::format("too little memory on {}", to_string(route.device));
   } else if (traits_of(route.device).unified_memory && outlook.memory_bytes > facts.available_bytes) {
@@ -104,8 +112,8 @@ std::vector<std::string> advise(const MachineFacts& facts, const Diagnosis& diag
     const std::optional<Device> device = outlook.device();
     const bool is_default = model.name == diagnosis.default_model;
     const bool is_upgrade = model.name == kMainModel && diagnosis.default_model == kStarterVoice;
-    const bool outgrows_gpu =
-        device == kHost && !facts.torch.survey->gpus.empty() && model.kind.variant != ModelKind::Variant::piper;
+    const bool outgrows_gpu = device == kHost && !facts.torch.survey->gpus.empty() && model.kind.is_speech() &&
+                              model.kind.variant != ModelKind::Variant::piper;
     if ((is_default || is_upgrade) && !device) {
       advice.push_back(fmt::format("{} will not run until this is put right: {}.", model.name, outlook.obstacle));
     } else if (model.state == State::incomplete) {
@@ -117,9 +125,9 @@ std::vector<std::string> advise(const MachineFacts& facts, const Diagnosis& diag
     } else if (is_upgrade) {
       advice.push_back(fmt::format("Run `kinevox pull {}` ({}) for the better model.", model.name,
                                    format_bytes(model.download_bytes)));
-    } else if (model.state == State::ready && model.kind.variant == ModelKind::Variant::video && !device) {
-      advice.push_back(
-          fmt::format("Run `kinevox video PROMPT --model {} --dry-run` to learn what size would fit.", model.name));
+    } else if (model.state == State::ready && !sits_as_speech(model.kind) && !device) {
+      advice.push_back(fmt::format("Run `kinevox {} PROMPT --model {} --dry-run` to learn what size would fit.",
+                                   to_string(model.kind.variant), model.name));
     } else if (model.state == State::ready && outgrows_gpu) {
       advice.push_back(
           fmt::format("The GPU has too little memory for {}: add `--quantize 8` or `--device cpu`.", model.name));
@@ -133,7 +141,7 @@ std::vector<std::string> advise(const MachineFacts& facts, const Diagnosis& diag
 Diagnosis diagnose(const MachineFacts& facts) {
   Diagnosis diagnosis{.default_model = choose_model({}, facts.models).name};
   for (const ListedModel& model : facts.models) {
-    if (model.kind.variant == ModelKind::Variant::codec) continue;
+    if (model.kind.variant == ModelKind::Variant::codec || model.kind.variant == ModelKind::Variant::control) continue;
     const ModelOutlook& outlook = diagnosis.models.emplace_back(outlook_for(model, facts));
     if (model.name == diagnosis.default_model) diagnosis.can_speak = outlook.device().has_value();
   }

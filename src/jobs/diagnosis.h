@@ -26,7 +26,7 @@ struct MachineFacts {
   std::int64_t available_bytes = 0;  // Of the host's memory.
   std::int64_t free_disk_bytes = 0;  // For the model cache.
   std::vector<ListedModel> models;
-  std::map<std::string, Quantization> video_quantization;  // By name.
+  std::map<std::string, VideoQuantization> video_quantization;  // By name.
   Preference preference;
 
   const EngineFacts& engine(std::string_view name) const { return name == kMlx ? mlx : torch; }

@@ -1,5 +1,6 @@
 #include "jobs/job.h"
 
+#include <algorithm>
 #include <array>
 
 namespace kinevox {
@@ -17,6 +18,11 @@ std::optional<JobStatus> parse_job_status(std::string_view name) {
     if (kStatusNames[i] == name) return static_cast<JobStatus>(i);
   }
   return std::nullopt;
+}
+
+std::string lane_of(const std::string& kind) {
+  constexpr std::array kWithVideo = {"retake", "extend", "bridge", "talk", "image"};
+  return std::ranges::count(kWithVideo, kind) > 0 ? "video" : kind;
 }
 
 }  // namespace kinevox

@@ -27,7 +27,11 @@ JobEvents events_for(const std::string& id, JobBoard& board) {
   return {.progress = [=](const JobProgress& now) { update([&](Job& job) { job.progress = finite(now); }); },
           .routed = [=](const std::string& json) { update([&](Job& job) { job.route = json; }); },
           .note = [=](const std::string& text) { update([&](Job& job) { add_remark(job.notes, text); }); },
-          .warning = [=](const std::string& text) { update([&](Job& job) { add_remark(job.warnings, text); }); }};
+          .warning = [=](const std::string& text) { update([&](Job& job) { add_remark(job.warnings, text); }); },
+          .preview =
+              [=](const std::string& jpeg) {
+                update([picture = std::make_shared<const std::string>(jpeg)](Job& job) { job.preview = picture; });
+              }};
 }
 
 }  // namespace

@@ -10,12 +10,19 @@
 namespace kinevox {
 namespace {
 
-constexpr double kLongestWait = 1e8;  // Seconds. More could overflow the clock.
+std::chrono::milliseconds wait_of(double seconds) {
+  constexpr double kLongest = 1e8;  // More could overflow the clock.
+  return std::chrono::ceil<std::chrono::milliseconds>(
+      std::chrono::duration<double>(seconds > 0 ? std::min(seconds, kLongest) : 0));
+}
 
 }  // namespace
 
 bool matches(const JobQuery& query, const Job& job) {
-  return (!query.status || *query.status == job.status) && (!query.kind || *query.kind == job.kind);
+  const auto among = [](const auto& wanted, const auto& value) {
+    return wanted.empty() || std::ranges::count(wanted, value) > 0;
+  };
+  return among(query.statuses, job.status) && among(query.kinds, job.kind);
 }
 
 JobBoard::JobBoard(std::map<JobStatus, std::int64_t> counts) : counts_(std::move(counts)) {
@@ -24,10 +31,11 @@ JobBoard::JobBoard(std::map<JobStatus, std::int64_t> counts) : counts_(std::move
 
 Job JobBoard::add(Job job) {
   const std::lock_guard lock(mutex_);
-  std::vector<Job*>& lane = lanes_[job.kind];
+  std::vector<Job*>& lane = lanes_[lane_of(job.kind)];
   job.position = static_cast<int>(lane.size());
   ++counts_[job.status];
   lane.push_back(&(jobs_[job.id] = job));
+  log_.note(job.id);
   changed_.notify_all();
   return job;
 }
@@ -43,15 +51,31 @@ void JobBoard::update(const std::string& id, const std::function<void(Job&)>& ch
   job.version = std::max(job.version, version + 1);
   --counts_[before];
   ++counts_[job.status];
-  if (has_ended(job.status) && !has_ended(before)) leave_lane(job);
+  log_.note(id);
+  if (job.status != before && job.status != JobStatus::running) {
+    std::vector<Job*>& lane = lanes_[lane_of(job.kind)];
+    if (has_ended(job.status)) std::erase(lane, &job);
+    renumber(lane);
+  }
   changed_.notify_all();
 }
 
-void JobBoard::leave_lane(const Job& job) {
-  std::vector<Job*>& lane = lanes_[job.kind];
-  for (auto behind = lane.erase(std::ranges::find(lane, &job)); behind != lane.end(); ++behind) {
-    (*behind)->position = static_cast<int>(behind - lane.begin());
-    ++(*behind)->version;
+void JobBoard::reorder(const std::vector<Job>& moved) {
+  const std::lock_guard lock(mutex_);
+  for (const Job& job : moved) jobs_.at(job.id).turn = job.turn;
+  std::vector<Job*>& lane = lanes_.at(lane_of(moved.front().kind));
+  std::ranges::sort(lane, {}, &Job::turn);
+  renumber(lane);
+  changed_.notify_all();
+}
+
+void JobBoard::renumber(const std::vector<Job*>& lane) {
+  for (int position = 0; position < std::ssize(lane); ++position) {
+    Job& job = *lane[position];
+    if (job.status != JobStatus::queued || job.position == position) continue;
+    job.position = position;
+    ++job.version;
+    log_.note(job.id);
   }
 }
 
@@ -64,6 +88,8 @@ void JobBoard::deleted(const Job& job) {
   const std::lock_guard lock(mutex_);
   jobs_.erase(job.id);
   --counts_[job.status];
+  log_.note(job.id);
+  changed_.notify_all();
 }
 
 std::optional<Job> JobBoard::find(const std::string& id) const {
@@ -98,13 +124,23 @@ std::vector<std::string> JobBoard::unrecorded() const {
   return ids;
 }
 
-std::vector<std::string> JobBoard::kinds() const {
+std::vector<Job> JobBoard::queued(const std::string& lane) const {
   const std::lock_guard lock(mutex_);
-  std::vector<std::string> kinds;
-  for (const auto& [kind, lane] : lanes_) {
-    if (!lane.empty()) kinds.push_back(kind);
+  std::vector<Job> jobs;
+  if (!lanes_.contains(lane)) return jobs;
+  for (const Job* job : lanes_.at(lane)) {
+    if (job->status == JobStatus::queued) jobs.push_back(*job);
   }
-  return kinds;
+  return jobs;
+}
+
+std::vector<std::string> JobBoard::lanes() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::string> names;
+  for (const auto& [name, lane] : lanes_) {
+    if (!lane.empty()) names.push_back(name);
+  }
+  return names;
 }
 
 std::map<JobStatus, std::int64_t> JobBoard::counts() const {
@@ -112,21 +148,47 @@ std::map<JobStatus, std::int64_t> JobBoard::counts() const {
   return counts_;
 }
 
-std::optional<std::string> JobBoard::next(const std::string& kind, const std::stop_token& stop) const {
+std::optional<std::string> JobBoard::next(const std::string& lane, const std::stop_token& stop) const {
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, stop, [&] { return lanes_.contains(kind) && !lanes_.at(kind).empty(); });
+  changed_.wait(lock, stop, [&] { return first_queued(lane) != nullptr; });
   if (stop.stop_requested()) return std::nullopt;
-  return lanes_.at(kind).front()->id;
+  return first_queued(lane)->id;
+}
+
+bool JobBoard::is_next(const Job& job) const {
+  const std::lock_guard lock(mutex_);
+  const Job* first = first_queued(lane_of(job.kind));
+  return first != nullptr && first->id == job.id;
+}
+
+const Job* JobBoard::first_queued(const std::string& lane) const {
+  if (!lanes_.contains(lane)) return nullptr;
+  const auto found = std::ranges::find(lanes_.at(lane), JobStatus::queued, &Job::status);
+  return found == lanes_.at(lane).end() ? nullptr : *found;
 }
 
 void JobBoard::wait(const std::string& id, const std::function<bool(const Job&)>& ready, double seconds,
                     const std::stop_token& stop) const {
-  const std::chrono::duration<double> time(seconds > 0 ? std::min(seconds, kLongestWait) : 0);
   std::unique_lock lock(mutex_);
-  changed_.wait_for(lock, stop, std::chrono::ceil<std::chrono::milliseconds>(time), [&] {
+  changed_.wait_for(lock, stop, wait_of(seconds), [&] {
     const auto found = jobs_.find(id);
     return found == jobs_.end() || has_ended(found->second.status) || ready(found->second);
   });
+}
+
+Changes JobBoard::watch() const {
+  const std::lock_guard lock(mutex_);
+  Changes all{.cursor = log_.cursor()};
+  for (const auto& [name, lane] : lanes_) {
+    for (const Job* job : lane) all.ids.push_back(job->id);
+  }
+  return all;
+}
+
+std::optional<Changes> JobBoard::changes(std::int64_t cursor, double seconds, const std::stop_token& stop) const {
+  std::unique_lock lock(mutex_);
+  changed_.wait_for(lock, stop, wait_of(seconds), [&] { return log_.cursor() != cursor; });
+  return log_.since(cursor);
 }
 
 }  // namespace kinevox

@@ -14,6 +14,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::array kEndings = {JobStatus::succeeded, JobStatus::failed, JobStatus::cancelled};
+constexpr const char* kKeptSuffix = ".kept";
 
 bool is_file(const fs::path& path) {
   std::error_code ignored;
@@ -32,6 +33,10 @@ bool read_receipt(const fs::path& path, Job& job) {
 
 JobFiles::JobFiles(const fs::path& folder)
     : work_(private_folder(folder / "work")), results_(private_folder(folder / "results")) {}
+
+fs::path JobFiles::kept_folder(const fs::path& home, const std::string& id) {
+  return home / "queue" / "work" / (id + kKeptSuffix);
+}
 
 void JobFiles::keep(Job& job) const {
   if (is_file(draft(job))) {
@@ -73,12 +78,13 @@ void JobFiles::clear_work(const Job& job) const {
   std::error_code ignored;
   for (const JobStatus status : kEndings) fs::remove(receipt(job, status), ignored);
   fs::remove(draft(job), ignored);
+  if (has_ended(job.status)) fs::remove_all(work_ / (job.id + kKeptSuffix), ignored);
 }
 
 void JobFiles::tidy(const std::function<bool(const std::string& id)>& wanted) const {
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(work_, ignored)) {
-    if (!wanted(entry.path().stem().string())) fs::remove(entry.path(), ignored);
+    if (!wanted(entry.path().stem().string())) fs::remove_all(entry.path(), ignored);
   }
 }
 

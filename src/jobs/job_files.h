@@ -20,6 +20,12 @@ class JobFiles {
   std::filesystem::path draft(const Job& job) const { return work_ / (job.id + ".part"); }
   std::filesystem::path result(const Job& job) const { return results_ / (job.id + "." + job.extension); }
 
+  // What speech that is made line by line leaves beside its result, also if it fails.
+  std::filesystem::path lines(const std::string& id) const { return results_ / (id + ".lines"); }
+
+  // As a Run has it, for the queue in `home`.
+  static std::filesystem::path kept_folder(const std::filesystem::path& home, const std::string& id);
+
   // Moves the draft, if there still is one, to results/. Even if it throws, `job.file` says where the output is.
   void keep(Job& job) const;
 
@@ -29,7 +35,8 @@ class JobFiles {
   // If the files show that a job has ended, makes `job` say how, and gives true.
   bool recover(Job& job) const;
 
-  // Deletes the job's files in work/. It never throws: tidy() makes up for a failure.
+  // Deletes the job's files in work/, and its kept folder if it has ended. It never throws: tidy() makes up for a
+  // failure.
   void clear_work(const Job& job) const;
 
   // Does so for every job but those that are `wanted`.

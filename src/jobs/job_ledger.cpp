@@ -26,6 +26,13 @@ Error queue_is_full(int max_unfinished) {
                 .remedy = "Try again when some have ended, or cancel some."});
 }
 
+Error not_queued(std::string field, std::string cause) {
+  return Error({.code = ErrorCode::conflict,
+                .field = std::move(field),
+                .cause = std::move(cause),
+                .remedy = "List the queued jobs, and move one before another of its lane."});
+}
+
 Error::Details too_many_interruptions() {
   return {.code = ErrorCode::internal,
           .cause = fmt::format("The server died {} times while it ran this job.", Queue::kMaxInterruptions),
@@ -40,6 +47,7 @@ JobLedger::JobLedger(JobTable& table, JobFiles& files, JobBoard& board, Uploads&
   for (const std::string& id : table_.unfinished()) {
     if (std::optional<Job> job = table_.find(id)) jobs.push_back(std::move(*job));
   }
+  std::ranges::sort(jobs, {}, &Job::turn);
   for (const Job& job : jobs) uploads_.hold_again(job.inputs);  // All, before the end of one can release any.
   for (Job& job : jobs) take_up(std::move(job));
   files_.tidy([&](const std::string& id) { return board_.find(id).has_value(); });
@@ -97,6 +105,7 @@ Submission JobLedger::accept(const NewJob& request, int max_unfinished) {
           .kind = request.kind,
           .inputs = request.inputs,
           .extension = request.extension,
+          .turn = last_id_,
           .route = request.route,
           .notes = request.notes,
           .warnings = request.warnings,
@@ -115,7 +124,7 @@ Submission JobLedger::accept(const NewJob& request, int max_unfinished) {
 std::optional<Job> JobLedger::begin(const std::string& id, const std::stop_source& stop) {
   const std::lock_guard lock(mutex_);
   std::optional<Job> job = board_.find(id);
-  if (!job || job->status != JobStatus::queued) return std::nullopt;
+  if (!job || !board_.is_next(*job)) return std::nullopt;
   try {
     std::optional<std::string> request = table_.request(id);
     if (!request) {
@@ -149,7 +158,11 @@ void JobLedger::finish(const std::string& id, const Attempt& attempt) {
   const std::lock_guard lock(mutex_);
   running_.erase(id);
   std::optional<Job> job = board_.find(id);
-  if (!job || has_ended(job->status)) return files_.clear_work({.id = id});  // erase() did not wait.
+  if (!job || has_ended(job->status)) {  // erase() did not wait.
+    std::error_code ignored;
+    std::filesystem::remove(files_.lines(id), ignored);
+    return files_.clear_work({.id = id, .status = JobStatus::cancelled});
+  }
   if (job->cancelling) {
     job->status = JobStatus::cancelled;
     end(std::move(*job));
@@ -171,6 +184,28 @@ void JobLedger::finish(const std::string& id, const Attempt& attempt) {
     error.cause += fmt::format(" The job was tried {} times, and lost its worker each time.", job->workers_lost);
     fail(std::move(*job), std::move(error));
   }
+}
+
+// The lane keeps the same turns and deals them out anew, so a new job still comes last and a running one first.
+void JobLedger::move(const Job& job, const std::optional<std::string>& before) {
+  const std::lock_guard lock(mutex_);
+  const std::vector<Job> was = board_.queued(lane_of(job.kind));
+  const auto is_queued = [&](const std::string& id) { return std::ranges::count(was, id, &Job::id) > 0; };
+  if (!is_queued(job.id)) throw not_queued("", "The job is not waiting in the queue.");
+  if (before && !is_queued(*before)) throw not_queued("before", "That job is not waiting in the same lane.");
+  if (before == job.id) return;
+
+  std::vector<Job> order = was;
+  const auto from = std::ranges::find(order, job.id, &Job::id);
+  const auto to = before ? std::ranges::find(order, *before, &Job::id) : order.end();
+  from < to ? std::rotate(from, from + 1, to) : std::rotate(to, from, from + 1);
+  std::vector<Job> moved;
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    if (std::exchange(order[i].turn, was[i].turn) != was[i].turn) moved.push_back(order[i]);
+  }
+  if (moved.empty()) return;
+  table_.save_all(moved);
+  board_.reorder(moved);
 }
 
 void JobLedger::cancel(const std::string& id) {
@@ -199,6 +234,7 @@ void JobLedger::erase(const std::string& id) {
     end(*job);
   }
   if (!job->file.empty()) delete_file(job->file);
+  delete_file(files_.lines(id));
   table_.erase(id);
   files_.clear_work(*job);
   board_.deleted(*job);
@@ -223,8 +259,8 @@ void JobLedger::catch_up() {
 void JobLedger::requeue(Job job) {
   files_.clear_work(job);
   job.status = JobStatus::queued;
-  job.position = 0;
   job.progress = {};
+  job.preview.reset();
   try {
     table_.save(job);
   } catch (const std::exception& exception) {
@@ -243,6 +279,7 @@ void JobLedger::fail(Job job, Error::Details error) {
 void JobLedger::end(Job job) {
   job.position.reset();
   job.progress = {};
+  job.preview.reset();
   job.cancelling = false;
   job.finished_at = job.finished_at.value_or(unix_seconds());
   ++job.version;

@@ -28,10 +28,14 @@ class JobLedger {
   // The job, which is the key's earlier one if it is `replayed`.
   Submission accept(const NewJob& request, int max_unfinished);
 
-  // The job, now running and with its request; none if it has ended instead. A cancel will request `stop`.
-  // Throws, and leaves the job queued, on a fault that may pass, such as another program's lock on the database.
+  // The job, now running and with its request; none if it has ended or been overtaken instead. A cancel will request
+  // `stop`. Throws, and leaves the job queued, on a fault that may pass, such as another program's lock on the
+  // database.
   std::optional<Job> begin(const std::string& id, const std::stop_source& stop);
   void finish(const std::string& id, const Attempt& attempt);
+
+  // As the Queue's.
+  void move(const Job& job, const std::optional<std::string>& before);
 
   // Ends a queued job, and asks a running one to stop.
   void cancel(const std::string& id);

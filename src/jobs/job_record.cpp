@@ -37,6 +37,7 @@ void read_record(const Json& record, Job& job) {
   job.result = json_at(record, "result");
   job.file_bytes = count_at(record, "file_bytes", kMaxVersion);
   record.at("created_at").get_to(job.created_at);
+  job.turn = record.value("turn", job.id);
   if (record.contains("started_at")) job.started_at = record.at("started_at").get<double>();
   if (record.contains("finished_at")) job.finished_at = record.at("finished_at").get<double>();
   if (record.contains("error")) {
@@ -64,6 +65,7 @@ std::string encode_record(const Job& job) {
   record["result"] = job.result;
   record["file_bytes"] = job.file_bytes;
   record["created_at"] = job.created_at;
+  if (job.turn != job.id) record["turn"] = job.turn;
   if (job.started_at) record["started_at"] = *job.started_at;
   if (job.finished_at) record["finished_at"] = *job.finished_at;
   if (job.error) {

@@ -29,9 +29,27 @@ std::optional<std::string> select_json(const Store& store, std::string_view sql,
   }
 }
 
+// An empty kind or status is any.
+std::vector<std::string> page(const Store& store, const PageQuery& query, std::string_view kind,
+                              std::string_view status) {
+  const IdRange range = id_range(kJobPrefix, query);
+  std::vector<Value> values = {range.above, range.below};
+  if (!kind.empty()) values.emplace_back(kind);
+  if (!status.empty()) values.emplace_back(status);
+  return select(store,
+                fmt::format("SELECT id FROM jobs WHERE id > ? AND id < ? AND {} {} {} ORDER BY id {} LIMIT {}",
+                            sql_is_id(kJobPrefix), kind.empty() ? "" : "AND kind = ?",
+                            status.empty() ? "" : "AND status = ?", query.newest_first ? "DESC" : "ASC", query.limit),
+                values);
+}
+
 Job read_job(const std::string& id, const Row& row) {
   const std::optional<JobStatus> status = parse_job_status(row.text(1));
-  Job job{.id = id, .kind = row.text(0), .status = status.value_or(JobStatus::failed), .extension = row.text(2)};
+  Job job{.id = id,
+          .kind = row.text(0),
+          .status = status.value_or(JobStatus::failed),
+          .extension = row.text(2),
+          .turn = id};
   const bool named = !job.kind.empty() && is_plain_word(job.kind) && is_plain_word(job.extension);
   if (job.kind.empty() || !is_plain_word(job.kind)) job.kind = "unknown";
   if (!is_plain_word(job.extension)) job.extension.clear();
@@ -54,12 +72,13 @@ void JobTable::insert(const Job& job, const NewJob& given) {
   });
 }
 
-void JobTable::save(const Job& job) {
-  const std::string record = encode_record(job);
+void JobTable::save_all(const std::vector<Job>& jobs) {
   store_.write([&](Database& database) {
-    database.run("UPDATE jobs SET kind = ?, status = ?, extension = ?, finished_at = ?, record = ? WHERE id = ?",
-                 {job.kind, to_string(job.status), job.extension, job.finished_at ? Value(*job.finished_at) : nullptr,
-                  record, job.id});
+    for (const Job& job : jobs) {
+      database.run("UPDATE jobs SET kind = ?, status = ?, extension = ?, finished_at = ?, record = ? WHERE id = ?",
+                   {job.kind, to_string(job.status), job.extension, job.finished_at ? Value(*job.finished_at) : nullptr,
+                    encode_record(job), job.id});
+    }
   });
 }
 
@@ -89,6 +108,19 @@ std::optional<std::string> JobTable::abridged_request(const std::string& id) con
   return select_json(store_, "SELECT coalesce(abridged, request) FROM requests WHERE id = ?", id);
 }
 
+std::string JobTable::words(const std::string& id) const {
+  try {
+    const std::vector<std::string> found = select(store_,
+                                                  "SELECT coalesce(json_extract(request, '$.prompt'), '') || ' ' || "
+                                                  "coalesce(json_extract(request, '$.text'), '') "
+                                                  "FROM requests WHERE id = ? AND json_valid(request)",
+                                                  {id});
+    return found.empty() ? "" : found[0];
+  } catch (const DamagedDatabase&) {
+    return "";
+  }
+}
+
 std::optional<std::string> JobTable::id_for(const Idempotency& idempotency) const {
   std::optional<std::string> id;
   store_.read([&](Database& database) {
@@ -103,26 +135,25 @@ std::optional<std::string> JobTable::id_for(const Idempotency& idempotency) cons
   return id;
 }
 
-std::vector<std::string> JobTable::page(const JobQuery& query) const {
-  const IdRange range = id_range(kJobPrefix, query.page);
-  std::vector<Value> values = {range.above, range.below};
-  if (query.kind) values.emplace_back(*query.kind);
-  if (query.status) values.emplace_back(to_string(*query.status));
-  return select(
-      store_,
-      fmt::format("SELECT id FROM jobs WHERE id > ? AND id < ? AND {} {} {} ORDER BY id {} LIMIT {}",
-                  sql_is_id(kJobPrefix), query.kind ? "AND kind = ?" : "", query.status ? "AND status = ?" : "",
-                  query.page.newest_first ? "DESC" : "ASC", query.page.limit),
-      values);
+// One query for each walks an index in order, where IN would sort all that match.
+std::vector<std::string> JobTable::pages(const JobQuery& query) const {
+  std::vector<std::string_view> kinds(query.kinds.begin(), query.kinds.end()), statuses;
+  for (const JobStatus status : query.statuses) statuses.push_back(to_string(status));
+  if (kinds.empty()) kinds.emplace_back();
+  if (statuses.empty()) statuses.emplace_back();
+  std::vector<std::string> ids;
+  for (const std::string_view kind : kinds) {
+    for (const std::string_view status : statuses) {
+      std::ranges::move(page(store_, query.page, kind, status), std::back_inserter(ids));
+    }
+  }
+  return ids;
 }
 
 std::vector<std::string> JobTable::unfinished() const {
-  std::vector<std::string> ids =
-      select(store_,
-             "SELECT id FROM jobs WHERE status IN (SELECT 'queued' UNION SELECT 'running' UNION "
-             "SELECT status FROM counts WHERE status NOT IN ('succeeded', 'failed', 'cancelled'))");
-  std::ranges::sort(ids);  // ORDER BY could tempt SQLite to walk every id.
-  return ids;
+  return select(store_,
+                "SELECT id FROM jobs WHERE status IN (SELECT 'queued' UNION SELECT 'running' UNION "
+                "SELECT status FROM counts WHERE status NOT IN ('succeeded', 'failed', 'cancelled'))");
 }
 
 std::vector<std::string> JobTable::ended_before(double time, int limit) const {

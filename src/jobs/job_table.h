@@ -19,7 +19,8 @@ class JobTable {
   explicit JobTable(Store& store) : store_(store) {}
 
   void insert(const Job& job, const NewJob& given);
-  void save(const Job& job);
+  void save(const Job& job) { save_all({job}); }
+  void save_all(const std::vector<Job>& jobs);  // In one transaction.
   void erase(const std::string& id);
 
   // Without its request. A damaged row gives a job that has ended and says so.
@@ -29,11 +30,16 @@ class JobTable {
   std::optional<std::string> request(const std::string& id) const;
   std::optional<std::string> abridged_request(const std::string& id) const;
 
+  // The request's `prompt` and `text`.
+  std::string words(const std::string& id) const;
+
   // The job that the key made. Throws `conflict` if it came with another digest.
   std::optional<std::string> id_for(const Idempotency& idempotency) const;
 
-  std::vector<std::string> page(const JobQuery& query) const;
-  std::vector<std::string> unfinished() const;  // Oldest first, with those whose status is damaged.
+  // A page for each of the query's statuses and kinds, one after another. Its words play no part.
+  std::vector<std::string> pages(const JobQuery& query) const;
+
+  std::vector<std::string> unfinished() const;  // With those whose status is damaged.
   std::vector<std::string> ended_before(double time, int limit) const;
   std::string last_id() const;
   std::map<JobStatus, std::int64_t> ended_counts() const;

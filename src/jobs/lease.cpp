@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/error.h"
 #include "jobs/lease_file.h"
 #include "jobs/lease_gate.h"
 
@@ -32,8 +33,21 @@ Leases::Leases(std::optional<std::filesystem::path> lease_file, LeaseTiming timi
 
 LeaseHold Leases::acquire(Device device, const std::string& uuid, const LeaseClaim& claim, const std::stop_token& stop,
                           const std::function<void(const LeaseWait&)>& waiting) {
-  if (!lease_file_ && device.kind == Device::Kind::cpu) return {};
+  if (!lease_file_ && device == kHost) return {};
   return gate_for(lease_file_ ? *lease_file_ : default_lease_file(device, uuid))->enter(claim, stop, waiting);
+}
+
+bool Leases::is_taken(Device device, const std::string& uuid) const {
+  if (lease_file_) return false;
+  const std::filesystem::path file = default_lease_file(device, uuid);
+  for (const LeaseStatus& ours : status()) {
+    if (ours.file == file && ours.state == LeaseState::held) return false;
+  }
+  try {
+    return !LeaseLock::try_take(file);
+  } catch (const Error&) {
+    return true;  // If it is chosen all the same, acquire() says what is wrong.
+  }
 }
 
 std::vector<LeaseStatus> Leases::status() const {

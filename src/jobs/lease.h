@@ -22,7 +22,7 @@ namespace kinevox {
 // Other programs read all of this, so none of it may quote a prompt.
 struct LeaseClaim {
   std::string job_id;
-  std::string workload;  // "speech", "fast_t2v" or "fast_i2v".
+  std::string workload;  // Such as "speech", "fast_t2v" or "retake".
   std::string reason;
   bool joins = true;  // False for video: it waits for a hold of its own, which speech may then join.
 };
@@ -96,10 +96,14 @@ class Leases {
   // With `lease_file`, that is the one lock of every device, a CPU too. Throws `io` if it cannot be opened.
   explicit Leases(std::optional<std::filesystem::path> lease_file, LeaseTiming timing = {});
 
-  // `uuid` is the GPU's. A CPU with no lease_file gives an empty hold at once. `waiting` is called on this thread, when
-  // a wait starts and then a few times a second. Throws `cancelled` on a stop, and `io` if the file cannot be locked.
+  // `uuid` is the GPU's. An undivided CPU with no lease_file gives an empty hold at once. `waiting` is called on this
+  // thread, when a wait starts and then a few times a second. Throws `cancelled` on a stop, and `io` if the file cannot
+  // be locked.
   LeaseHold acquire(Device device, const std::string& uuid, const LeaseClaim& claim, const std::stop_token& stop,
                     const std::function<void(const LeaseWait&)>& waiting);
+
+  // Whether another process holds the device's own lock. With lease_file, no device has one.
+  bool is_taken(Device device, const std::string& uuid) const;
 
   // Of lease_file, or of each GPU that was ever claimed. It touches no file and waits for nothing that does.
   std::vector<LeaseStatus> status() const;

@@ -20,6 +20,7 @@
 #include "base/platform.h"
 #include "base/utc.h"
 #include "hub/wording.h"
+#include "jobs/host_name.h"
 
 namespace kinevox {
 namespace {
@@ -44,12 +45,6 @@ fs::path home_folder() {
   ::getpwuid_r(::getuid(), &entry, buffer.data(), buffer.size(), &found);
   if (found == nullptr) throw unusable("There is no home folder to keep the accelerator's lock in.");
   return entry.pw_dir;
-}
-
-std::string host_name() {
-  std::array<char, 256> name{};
-  ::gethostname(name.data(), name.size() - 1);
-  return name.data();
 }
 
 double changed_at(const struct stat& status) {

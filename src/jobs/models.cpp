@@ -52,8 +52,26 @@ HubSettings without_network(HubSettings settings) {
   return settings;
 }
 
-Error not_a(const char* kind, const std::string& name) {
-  return refusal("model", fmt::format("{} is not a {} model.", name, kind), "Use one from GET /v1/models.");
+std::string_view medium_of(ModelKind kind) { return kind.is_speech() ? "speech" : to_string(kind.variant); }
+
+Error not_a(std::string_view medium, const std::string& name) {
+  return refusal("model", fmt::format("{} is not {} {} model.", name, medium == "image" ? "an" : "a", medium),
+                 "Use one from GET /v1/models.");
+}
+
+ModelKind kind_at(const Hub& hub, const fs::path& path) {
+  const ModelName model = parse_model_name(path);
+  if (model.is_speech()) return hub.kind(path);
+  if (model.is_video()) {
+    hub.find_video(path, {.text_encoder = false});
+    return {Variant::video};
+  }
+  if (model.is_whisper()) {
+    hub.find_whisper(path);
+    return {Variant::whisper};
+  }
+  hub.find_image(path);
+  return {Variant::image};
 }
 
 }  // namespace
@@ -62,10 +80,8 @@ Models::Models(Hub hub, ModelPolicy policy)
     : hub_(std::move(hub)), offline_(without_network(hub_.settings())), policy_(std::move(policy)) {
   for (const auto& [name, given] : policy_.served) {
     const fs::path path = fs::absolute(given);
-    const bool video = parse_model_name(path).is_video();
-    if (video) hub_.find_video(path, /*text_encoder=*/false);
     served_.push_back({.name = name,
-                       .kind = video ? ModelKind{.variant = Variant::video} : hub_.kind(path),
+                       .kind = kind_at(hub_, path),
                        .description = "A local model",
                        .state = State::ready,
                        .disk_bytes = size_on_disk(path),
@@ -89,7 +105,7 @@ std::vector<ListedModel> Models::list() const {
   for (ListedModel& model : models) {
     if (model.kind.variant != Variant::video || find_served(model.name) == nullptr) continue;
     try {
-      find_video(model.name, /*text_encoder=*/true);
+      find_video(model.name, {});
     } catch (const Error&) {
       model.state = State::incomplete;
     }
@@ -127,7 +143,7 @@ std::string Models::id_of(const std::string& name) const {
 
 ListedModel Models::describe_speech(const std::string& name) const {
   check_allowed(name);
-  if (const ListedModel* served = find_served(name, /*video=*/false)) return *served;
+  if (const ListedModel* served = find_served(name, "speech")) return *served;
   check_name(name);
   if (std::error_code absent; policy_.trusted && fs::exists(name, absent)) {
     return {.name = name, .kind = hub_.kind(name), .state = State::ready, .disk_bytes = size_on_disk(name)};
@@ -137,7 +153,7 @@ ListedModel Models::describe_speech(const std::string& name) const {
   ListedModel model = listed != models.end() ? *listed : ListedModel{.name = name};
   if (!policy_.trusted) {
     const CatalogEntry* entry = find_in_catalog(name);
-    if (entry != nullptr && (entry->kind.variant == Variant::codec || entry->kind.variant == Variant::video)) {
+    if (entry != nullptr && (entry->kind.variant == Variant::codec || !entry->kind.is_speech())) {
       throw not_a("speech", name);
     }
     if (model.state != State::ready && !is_piper_voice(model.name)) throw not_pulled(name);
@@ -148,22 +164,47 @@ ListedModel Models::describe_speech(const std::string& name) const {
 
 std::string Models::default_video() const {
   if (!policy_.trusted) {
+    std::optional<std::string> guided;
     for (const ListedModel& model : list()) {
       if (model.kind.variant != Variant::video) continue;
       if (policy_.only) return model.name;
       if (model.state != State::ready) continue;
-      if (find_video(model.name, /*text_encoder=*/false).quantization == Quantization::none) return model.name;
+      const VideoModel found = find_video(model.name, {.text_encoder = false});
+      if (found.mlx_repack && found.quantization != VideoQuantization::none) continue;
+      if (!found.guided) return model.name;
+      if (!guided) guided = model.name;
     }
+    if (guided) return *guided;
   }
   return choose_video_model(hub_.settings());
 }
 
-Quantization Models::video_quantization(const ListedModel& model) const {
-  return model.state == State::ready ? find_video(model.name, /*text_encoder=*/false).quantization : Quantization::none;
+std::string Models::default_image() const {
+  for (const ListedModel& model : after_served({})) {
+    if (model.kind.variant == Variant::image) return model.name;
+  }
+  return std::string(kImageModel);
+}
+
+std::string Models::default_whisper() const {
+  for (const ListedModel& model : after_served({})) {
+    if (model.kind.variant == Variant::whisper) return model.name;
+  }
+  const auto is_on_disk = [&](std::string_view name) { return !hub_.find_whisper(std::string(name)).folder.empty(); };
+  if (is_on_disk(kWhisperModel)) return std::string(kWhisperModel);
+  for (const CatalogEntry& entry : catalog()) {
+    if (entry.kind.variant == Variant::whisper && is_on_disk(entry.name)) return std::string(entry.name);
+  }
+  return std::string(kWhisperModel);
+}
+
+VideoQuantization Models::video_quantization(const ListedModel& model) const {
+  return model.state == State::ready ? find_video(model.name, {.text_encoder = false}).quantization
+                                     : VideoQuantization::none;
 }
 
 SpeechModel Models::speech(const std::string& name, const std::stop_token& stop) const {
-  const ListedModel* served = find_served(name, /*video=*/false);
+  const ListedModel* served = find_served(name, "speech");
   if (served == nullptr) check_name(name);
   const std::string source = served != nullptr ? served->path.string() : name;
   SpeechModel model;
@@ -183,26 +224,58 @@ SpeechModel Models::speech(const std::string& name, const std::stop_token& stop)
   return model;
 }
 
-VideoModel Models::find_video(const std::string& name, bool text_encoder) const {
+// What the hub calls a model of video or images, or Whisper.
+std::string Models::source_of(const std::string& name, std::string_view medium) const {
   check_allowed(name);
-  if (const ListedModel* served = find_served(name, /*video=*/true)) {
-    VideoModel model = hub_.find_video(served->path, text_encoder);
-    if (model.transformer.empty()) throw lacks_parts(name);
-    model.name = name;
-    return model;
-  }
-  if (policy_.trusted) return hub_.find_video(name, text_encoder);
+  if (const ListedModel* served = find_served(name, medium)) return served->path;
+  if (policy_.trusted) return name;
   check_name(name);
   const CatalogEntry* entry = find_in_catalog(name);
-  if (entry == nullptr || entry->kind.variant != Variant::video) throw not_a("video", name);
-  VideoModel model = hub_.find_video(name, text_encoder);
-  if (model.transformer.empty()) throw not_pulled(name);
+  if (entry == nullptr || medium_of(entry->kind) != medium) throw not_a(medium, name);
+  return name;
+}
+
+VideoModel Models::find_video(const std::string& name, const VideoNeeds& needs) const {
+  const std::string source = source_of(name, "video");
+  const bool served = find_served(name) != nullptr;
+  VideoModel model = hub_.find_video(source, needs);
+  if (served) model.name = name;
+  if (!model.transformer.empty() || (policy_.trusted && !served)) return model;
+
+  const auto has = [&](bool control_lora) {
+    const VideoNeeds fewer{needs.text_encoder, needs.guided, control_lora, false, needs.named_text_encoder};
+    return !hub_.find_video(source, fewer).transformer.empty();
+  };
+  if (!has(/*control_lora=*/false)) throw served ? lacks_parts(name) : not_pulled(name);
+  throw not_pulled(std::string(has(needs.control_lora) ? kDepthModel : kControlModel));
+}
+
+VideoModel Models::video(const std::string& name, const VideoNeeds& needs) const {
+  return policy_.trusted && find_served(name) == nullptr ? hub_.get_video(name, needs) : find_video(name, needs);
+}
+
+ImageModel Models::find_image(const std::string& name) const {
+  ImageModel model = hub_.find_image(source_of(name, "image"));
+  if (find_served(name) != nullptr) model.name = name;
+  if (model.folder.empty() && !policy_.trusted) throw not_pulled(name);
   return model;
 }
 
-VideoModel Models::video(const std::string& name, bool text_encoder) const {
-  return policy_.trusted && find_served(name) == nullptr ? hub_.get_video(name, text_encoder)
-                                                         : find_video(name, text_encoder);
+ImageModel Models::image(const std::string& name) const {
+  return policy_.trusted && find_served(name) == nullptr ? hub_.get_image(name) : find_image(name);
+}
+
+WhisperModel Models::find_whisper(const std::string& name) const {
+  WhisperModel model = hub_.find_whisper(source_of(name, "whisper"));
+  model.name = id_of(name);
+  if (model.folder.empty() && !policy_.trusted) throw not_pulled(name);
+  return model;
+}
+
+WhisperModel Models::whisper(const std::string& name) const {
+  WhisperModel model = find_whisper(name);
+  if (model.folder.empty()) model.folder = hub_.get_whisper(name).folder;
+  return model;
 }
 
 const ListedModel* Models::find_served(const std::string& name) const {
@@ -210,10 +283,10 @@ const ListedModel* Models::find_served(const std::string& name) const {
   return found == served_.end() ? nullptr : &*found;
 }
 
-const ListedModel* Models::find_served(const std::string& name, bool video) const {
+const ListedModel* Models::find_served(const std::string& name, std::string_view medium) const {
   const ListedModel* served = find_served(name);
-  if (served == nullptr || (served->kind.variant == Variant::video) == video) return served;
-  throw not_a(video ? "video" : "speech", name);
+  if (served == nullptr || medium_of(served->kind) == medium) return served;
+  throw not_a(medium, name);
 }
 
 std::string listed_name(const std::string& name) {

@@ -36,7 +36,7 @@ class Models {
   // The served ones, then the hub's.
   std::vector<ListedModel> list() const;
 
-  // The same, without the hub's video models. Cheap enough for every request.
+  // The same, with only the hub's speech models. Cheap enough for every request.
   std::vector<ListedModel> list_speech() const { return after_served(hub_.list_speech()); }
 
   // Unless names are trusted, refuses one that is not served, an alias, a Piper voice or a hub id.
@@ -50,21 +50,28 @@ class Models {
   // A speech model's listed name, kind, state and size, without its weights.
   ListedModel describe_speech(const std::string& name) const;
 
-  // For requests that name no model. A server can only use one that is on its disk, and a quantised one only if it
-  // is the only one.
+  // For requests that name no model. A server can only use one that is on its disk, a guided one only if it has no
+  // other, and a quantised one only if it runs no other.
   std::string default_video() const;
+  std::string default_image() const;
+  std::string default_whisper() const;  // A served one, or else kWhisperModel unless only another is on disk.
 
   // Of a listed video model's weights, if they are on disk.
-  Quantization video_quantization(const ListedModel& model) const;
+  VideoQuantization video_quantization(const ListedModel& model) const;
 
   // These are Hub's, under the policy. speech() is for a model that describe_speech() has accepted.
   SpeechModel speech(const std::string& name, const std::stop_token& stop = {}) const;
-  VideoModel find_video(const std::string& name, bool text_encoder) const;
-  VideoModel video(const std::string& name, bool text_encoder) const;
+  VideoModel find_video(const std::string& name, const VideoNeeds& needs) const;
+  VideoModel video(const std::string& name, const VideoNeeds& needs) const;
+  ImageModel find_image(const std::string& name) const;
+  ImageModel image(const std::string& name) const;
+  WhisperModel find_whisper(const std::string& name) const;
+  WhisperModel whisper(const std::string& name) const;
 
  private:
   std::vector<ListedModel> after_served(std::vector<ListedModel> listed) const;
-  const ListedModel* find_served(const std::string& name, bool video) const;
+  const ListedModel* find_served(const std::string& name, std::string_view medium) const;
+  std::string source_of(const std::string& name, std::string_view medium) const;
   void check_allowed(const std::string& name) const;
 
   Hub hub_;

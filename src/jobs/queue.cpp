@@ -6,9 +6,11 @@
 #include <chrono>
 #include <condition_variable>
 #include <limits>
+#include <list>
 #include <mutex>
 #include <set>
 #include <stdexcept>
+#include <system_error>
 #include <thread>
 
 #include "base/log.h"
@@ -16,6 +18,7 @@
 #include "jobs/ids.h"
 #include "jobs/job_ledger.h"
 #include "jobs/job_record.h"
+#include "jobs/word_search.h"
 
 namespace kinevox {
 namespace {
@@ -23,6 +26,7 @@ namespace {
 constexpr double kCancelSeconds = 5;
 constexpr double kDay = 24 * 60 * 60;
 constexpr int kExpiredAtOnce = 1000;
+constexpr int kSearchedAtOnce = 500;
 
 QueueSettings checked(const QueueSettings& settings) {
   if (settings.max_unfinished < 1) {
@@ -51,6 +55,48 @@ Error no_such_job(const std::string& id) {
                 .remedy = "List the jobs to see those that exist."});
 }
 
+// The threads of one lane's running jobs. One thread uses it, and its destructor waits for them.
+class Crew {
+ public:
+  // Until fewer than `width()` are at work, which may change by itself.
+  void wait_for_room(const std::function<int()>& width, const std::stop_token& stop) {
+    while (!stop.stop_requested()) {
+      const int most = std::max(1, width());
+      std::list<Hand> finished;
+      std::unique_lock lock(mutex_);
+      const auto has_room = [&] { return std::ranges::count(hands_, false, &Hand::done) < most; };
+      if (!changed_.wait_for(lock, stop, std::chrono::milliseconds(100), has_room)) continue;
+      for (auto hand = hands_.begin(); hand != hands_.end();) {
+        if (const auto one = hand++; one->done) finished.splice(finished.end(), hands_, one);
+      }
+      return;
+    }
+  }
+
+  // Throws if the system has no thread to give.
+  void start(const std::function<void()>& work) {
+    const std::lock_guard lock(mutex_);
+    Hand& hand = hands_.emplace_back();
+    hand.thread = std::jthread([this, &hand, work] {
+      work();
+      const std::lock_guard held(mutex_);
+      hand.done = true;
+      changed_.notify_all();
+    });
+    hand.done = false;
+  }
+
+ private:
+  struct Hand {
+    bool done = true;
+    std::jthread thread;
+  };
+
+  std::mutex mutex_;
+  std::condition_variable_any changed_;
+  std::list<Hand> hands_;
+};
+
 }  // namespace
 
 struct Queue::Parts {
@@ -73,34 +119,46 @@ struct Queue::Parts {
   std::vector<std::string> candidates(const JobQuery& query) const {
     std::set<std::string> all;
     for (std::string& id : board.page(query)) all.insert(std::move(id));
-    for (std::string& id : table.page(query)) all.insert(std::move(id));
+    for (std::string& id : table.pages(query)) all.insert(std::move(id));
     std::vector<std::string> ids(all.begin(), all.end());
     if (query.page.newest_first) std::ranges::reverse(ids);
     if (std::ssize(ids) > query.page.limit) ids.resize(query.page.limit);
     return ids;
   }
 
-  void open_lane(const std::string& kind) {
+  void open_lane(const std::string& lane) {
     const std::lock_guard lock(threads_mutex);
-    if (stopping.stop_requested() || lanes.contains(kind)) return;
-    lanes.emplace(kind, std::thread([this, kind] { run_lane(kind); }));
+    if (stopping.stop_requested() || lanes.contains(lane)) return;
+    lanes.emplace(lane, std::thread([this, lane] { run_lane(lane); }));
   }
 
-  void run_lane(const std::string& kind) {
-    while (const std::optional<std::string> id = board.next(kind, stopping.get_token())) {
-      std::stop_source stop;
-      const std::stop_callback on_shutdown(stopping.get_token(), [&] { stop.request_stop(); });
+  void run_lane(const std::string& lane) {
+    const std::stop_token shutdown = stopping.get_token();
+    Crew crew;
+    while (board.next(lane, shutdown)) {
+      crew.wait_for_room([&] { return runner.width(lane); }, shutdown);
+      const std::optional<std::string> id = board.next(lane, shutdown);
+      const std::stop_source stop;
       std::optional<Job> job;
       try {
-        job = ledger.begin(*id, stop);
+        if (id) job = ledger.begin(*id, stop);
       } catch (const Error&) {
-        pause(stopping.get_token());
+        pause(shutdown);
       }
       if (!job) continue;
-      Attempt attempt = attempt_job(runner, *job, files.draft(*job), board, stop.get_token());
-      attempt.shut_down = stopping.stop_requested();
-      ledger.finish(*id, attempt);
+      try {
+        crew.start([this, job = *job, stop] { run_job(job, stop); });
+      } catch (const std::system_error&) {
+        run_job(*job, stop);
+      }
     }
+  }
+
+  void run_job(const Job& job, std::stop_source stop) {
+    const std::stop_callback on_shutdown(stopping.get_token(), [&] { stop.request_stop(); });
+    Attempt attempt = attempt_job(runner, job, files.draft(job), board, stop.get_token());
+    attempt.shut_down = stopping.stop_requested();
+    ledger.finish(job.id, attempt);
   }
 
   void do_chores() {
@@ -142,7 +200,7 @@ struct Queue::Parts {
       const std::lock_guard lock(threads_mutex);
       threads.swap(lanes);
     }
-    for (auto& [kind, thread] : threads) thread.join();
+    for (auto& [lane, thread] : threads) thread.join();
     if (chores.joinable()) chores.join();
     ledger.catch_up();
   }
@@ -164,7 +222,7 @@ struct Queue::Parts {
 
 Queue::Queue(Store& store, Uploads& uploads, JobRunner& runner, const QueueSettings& settings)
     : parts_(std::make_unique<Parts>(store, uploads, runner, settings)) {
-  for (const std::string& kind : parts_->board.kinds()) parts_->open_lane(kind);
+  for (const std::string& lane : parts_->board.lanes()) parts_->open_lane(lane);
   parts_->chores = std::thread([parts = parts_.get()] { parts->do_chores(); });
 }
 
@@ -174,7 +232,7 @@ Submission Queue::submit(const NewJob& job) {
   if (job.kind.empty() || !is_plain_word(job.kind) || !is_plain_word(job.extension) || !is_json(job.request)) {
     throw as_error(std::invalid_argument("a job needs a plain kind and extension, and a request in JSON"));
   }
-  parts_->open_lane(job.kind);
+  parts_->open_lane(lane_of(job.kind));
   Submission submission = parts_->ledger.accept(job, parts_->settings.max_unfinished);
   if (submission.replayed) return {.job = unabridged(std::move(submission.job)), .replayed = true};
   submission.job.request = job.request;
@@ -203,16 +261,20 @@ Job Queue::unabridged(Job job) const {
 // A candidate may have changed or gone by the time that it is read, so one round is not always enough.
 Page<Job> Queue::list(const JobQuery& query) const {
   Page<Job> page;
-  for (JobQuery rest = query;;) {
+  const WordSearch search(query.words);
+  JobQuery rest = query;
+  if (!search.empty() && rest.page.limit > 0) rest.page.limit = kSearchedAtOnce;
+  while (true) {
     const std::vector<std::string> ids = parts_->candidates(rest);
     for (const std::string& id : ids) {
+      if (!search.empty() && !search.finds(parts_->table.words(id))) continue;
       std::optional<Job> job = parts_->find(id);
       if (!job || !matches(query, *job)) continue;
       page.has_more = std::ssize(page.items) == query.page.limit;
       if (page.has_more) return page;
       page.items.push_back(std::move(*job));
     }
-    if (std::ssize(ids) < query.page.limit) return page;
+    if (std::ssize(ids) < rest.page.limit) return page;
     rest.page.after = ids.back();
   }
 }
@@ -222,6 +284,17 @@ std::map<JobStatus, std::int64_t> Queue::counts() const { return parts_->board.c
 Job Queue::wait(const std::string& id, std::int64_t seen, double seconds, const std::stop_token& stop) const {
   const auto changed = [seen](const Job& job) { return job.version != seen; };
   parts_->board.wait(id, changed, seconds, stop);
+  return get(id);
+}
+
+Changes Queue::watch() const { return parts_->board.watch(); }
+
+std::optional<Changes> Queue::changes(std::int64_t cursor, double seconds, const std::stop_token& stop) const {
+  return parts_->board.changes(cursor, seconds, stop);
+}
+
+Job Queue::move(const std::string& id, const std::optional<std::string>& before) {
+  parts_->ledger.move(get(id), before);
   return get(id);
 }
 

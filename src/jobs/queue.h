@@ -1,7 +1,7 @@
 // The durable queue. It knows no HTTP and no models: a JobRunner does the work. Thread-safe.
 //
-// Each kind of job has a lane, first in, first out. Whenever the process is killed, every accepted job still ends
-// exactly once. The const methods never wait for the disk's sync or for a running job. Only the runner, submit(),
+// Each job has a lane, first in, first out unless it is moved. Whenever the process is killed, every accepted job still
+// ends exactly once. The const methods never wait for the disk's sync or for a running job. Only the runner, submit(),
 // replay() and unabridged() have a job's whole request, so nothing else takes longer for a long one.
 //
 //   Store store(data_folder());
@@ -18,6 +18,7 @@
 #include <string>
 #include <vector>
 
+#include "jobs/change_log.h"
 #include "jobs/job.h"
 #include "jobs/page.h"
 #include "jobs/store.h"
@@ -31,16 +32,20 @@ struct JobEvents {
   std::function<void(const std::string& json)> routed;
   std::function<void(const std::string&)> note;     // A repeated one is dropped, as are those past 100,
   std::function<void(const std::string&)> warning;  // and so is this.
+  std::function<void(const std::string& jpeg)> preview;
 };
 
 class JobRunner {
  public:
   virtual ~JobRunner() = default;
 
-  // Does the job, on its lane's thread, and gives its result as JSON. `output` is an empty regular file that stays the
-  // queue's, or -1 if the job has no extension. It throws, soon, once `stop` is requested. After WorkerLost the job is
-  // tried again; any other exception fails it.
+  // Does the job, on a thread of its own, and gives its result as JSON. `output` is an empty regular file that stays
+  // the queue's, or -1 if the job has no extension. It throws, soon, once `stop` is requested. After WorkerLost the job
+  // is tried again; any other exception fails it.
   virtual std::string run(const Job& job, int output, std::stop_token stop, const JobEvents& events) = 0;
+
+  // How many jobs of a lane may run at once, for now. It is asked again and again while one waits, so it must be quick.
+  virtual int width(const std::string& /*lane*/) const { return 1; }
 };
 
 struct QueueSettings {
@@ -72,8 +77,9 @@ struct Submission {
 
 struct JobQuery {
   PageQuery page;
-  std::optional<JobStatus> status;
-  std::optional<std::string> kind;
+  std::vector<JobStatus> statuses;  // Any of these, or with none any at all.
+  std::vector<std::string> kinds;   // Likewise.
+  std::string words;                // Each is in the request's `prompt` or `text`, in any case.
 };
 
 class Queue {
@@ -95,7 +101,7 @@ class Queue {
   // The job that this key made, if it still exists. Throws `conflict` if it came with another digest.
   std::optional<Job> replay(const Idempotency& idempotency) const;
 
-  // Throws `not_found`, as do wait(), cancel() and remove().
+  // Throws `not_found`, as do wait(), move(), cancel() and remove().
   Job get(const std::string& id) const;
 
   Job unabridged(Job job) const;
@@ -107,6 +113,16 @@ class Queue {
 
   // The job, once its version is not `seen` or it has ended; or as it is after `seconds`, or on `stop`.
   Job wait(const std::string& id, std::int64_t seen, double seconds, const std::stop_token& stop = {}) const;
+
+  // For following every job: all the unfinished ones, to start from.
+  Changes watch() const;
+
+  // The jobs that have changed or been deleted since, once there are any, or after `seconds`, or on `stop`. Nothing if
+  // too much has happened to tell, and the caller must start again.
+  std::optional<Changes> changes(std::int64_t cursor, double seconds, const std::stop_token& stop = {}) const;
+
+  // Puts a queued job just before another queued one of its lane, or last. Anything else is a `conflict`.
+  Job move(const std::string& id, const std::optional<std::string>& before);
 
   // An unfinished job will end as cancelled, even after a crash; one that has ended is returned as it is. It gives a
   // running job a few seconds to stop, so the answer is `cancelled` unless the runner is slow.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <tuple>
 #include <utility>
 
 #include "hub/wording.h"
@@ -16,12 +17,11 @@ namespace {
 constexpr std::pair kOldestTorch{2, 11};
 constexpr std::string_view kPinnedMlx = "0.32.5";  // A test holds it to requirements/mlx.txt.
 
-enum class Load { light_speech, speech, video };  // Light speech gains nothing from a GPU.
+enum class Load { light_speech, speech, image, video };  // Light speech gains nothing from a GPU.
 
 enum class Mlx {
-  preferred,   // Auto takes it on Apple Silicon, if nothing stands in the way.
-  on_request,  // It passes parity, so a request may force it.
-  refused
+  preferred,  // Auto takes it on Apple Silicon, if nothing stands in the way.
+  on_request  // It passes parity, so a request may force it.
 };
 
 struct Rule {
@@ -39,11 +39,14 @@ constexpr auto kRules = std::to_array<Rule>({
     {Task::text_to_video, "text-to-video", Load::video, Mlx::preferred},
     {Task::image_to_video, "image-to-video", Load::video, Mlx::preferred},
     {Task::prepared_embeddings, "video from prepared embeddings", Load::video, Mlx::on_request},
-    {Task::audio_to_video, "audio-to-video", Load::video, Mlx::refused},
-    {Task::retake, "a retake", Load::video, Mlx::refused},
-    {Task::extend, "extending a clip", Load::video, Mlx::refused},
-    {Task::ic_lora, "IC-LoRA", Load::video, Mlx::refused},
-    {Task::image, "making an image", Load::video, Mlx::refused},
+    {Task::guided_video, "a guided model", Load::video, Mlx::on_request},
+    {Task::audio_to_video, "audio-to-video", Load::video, Mlx::on_request},
+    {Task::retake, "a retake", Load::video, Mlx::on_request},
+    {Task::extend, "extending a clip", Load::video, Mlx::on_request},
+    {Task::bridge, "bridging two clips", Load::video, Mlx::on_request},
+    {Task::ic_lora, "IC-LoRA", Load::video, Mlx::on_request},
+    {Task::image, "making an image", Load::image, Mlx::on_request},
+    {Task::whisper, "Whisper", Load::speech, Mlx::on_request},
 });
 
 Error unavailable(const char* field, std::string cause, std::string remedy = "") {
@@ -64,6 +67,16 @@ void check_torch(const std::string& text) {
 
 bool has_room(const Workload& workload, const GpuRoom& gpu) {
   return workload.gpu_bytes <= gpu.room_bytes || gpu.has_model;
+}
+
+// Null if none has room.
+const GpuRoom* best_of(const std::vector<GpuRoom>& devices, const Workload& workload) {
+  const auto rank = [&](const GpuRoom& one) {
+    return std::tuple(!has_room(workload, one), one.taken, workload.joins && !one.has_model, one.peers, !one.has_model,
+                      one.others, one.has_other_model, -one.total_bytes);
+  };
+  const auto best = std::ranges::min_element(devices, {}, rank);
+  return best != devices.end() && has_room(workload, *best) ? &*best : nullptr;
 }
 
 Route place_as_asked(const Workload& workload, Device device, const InstalledEngine& engine) {
@@ -100,7 +113,7 @@ class Routing {
         const InstalledEngine mlx = find(kMlx);
         if (const std::string objection = objection_to_mlx(mlx); !objection.empty()) {
           because = ". " + objection;
-        } else if (Route route = run_on(kMlx, mlx, for_the_task()); route.device != kHost) {
+        } else if (Route route = run_on(kMlx, mlx, for_the_task()); !is_cpu(route.device)) {
           return route;
         } else {
           because = kFasterOnCpu;
@@ -118,9 +131,6 @@ class Routing {
   // What takes no engine to refuse.
   void check_request() const {
     check_engine(workload_.engine);
-    if (workload_.engine == kMlx && rule_.mlx == Mlx::refused) {
-      throw refusal("engine", fmt::format("MLX is not used for {}.", rule_.name), "Use auto or torch.");
-    }
     const Device device = workload_.device.value_or(kHost);
     if (device == kMetal && !hardware_.apple_silicon) {
       throw unavailable("device", "Only a Mac with Apple Silicon has the device metal.", "Use auto.");
@@ -145,7 +155,8 @@ class Routing {
     if (!hardware_.apple_silicon) return ", as always on auto outside Apple Silicon.";
     if (rule_.mlx != Mlx::preferred) return for_the_task();
     if (workload_.device && workload_.device != kMetal) return kFasterOnCpu;
-    if (rule_.load != Load::video || (workload_.on_disk && workload_.quantization == Quantization::none)) return "";
+    if (rule_.load != Load::video || (workload_.on_disk && workload_.quantization == VideoQuantization::none))
+      return "";
     return ", since auto takes MLX only for BF16 weights that are on disk.";
   }
 
@@ -168,10 +179,12 @@ class Routing {
               .fallback = engine.driver_found};
     }
     if (!workload_.kept_off_gpu.empty()) return fall_back_to_host(workload_.kept_off_gpu);
-    const GpuRoom& gpu = engine.gpus.front();
-    if (has_room(workload_, gpu)) {
-      return {.device = gpu.device, .reason = fmt::format("It runs on {} ({}).", to_string(gpu.device), gpu.name)};
+    if (const GpuRoom* best = best_of(engine.gpus, workload_)) {
+      return {.device = best->device,
+              .reason = fmt::format("It runs on {} ({}){}.", to_string(best->device), best->name,
+                                    best->has_model && engine.gpus.size() > 1 ? ", which has the model loaded" : "")};
     }
+    const GpuRoom& gpu = *std::ranges::max_element(engine.gpus, {}, &GpuRoom::total_bytes);
     const bool crowded = workload_.gpu_bytes <= gpu.total_bytes;
     return fall_back_to_host(fmt::format("{} needs about {} and {} {}", workload_.model,
                                          format_bytes(workload_.gpu_bytes),
@@ -181,17 +194,28 @@ class Routing {
 
   Route run_on(const std::string& name, const InstalledEngine& engine, std::string_view because) const {
     Route route = place(engine);
+    if (const GpuRoom* part = route.device == kHost ? best_of(engine.cpus, {.joins = workload_.joins}) : nullptr) {
+      route.device = part->device;
+      route.reason += fmt::format(" It takes {}{}.", to_string(part->device),
+                                  part->has_model ? ", which has the model loaded" : "");
+    }
     route.engine = name;
     route.version = engine.version;
     route.reason += fmt::format(" The engine is {} {}{}", name, engine.version, because);
     if (!workload_.on_disk) route.reason += fmt::format(" The weights of {} are not on disk yet.", workload_.model);
-    if (workload_.quantization != Quantization::none) {
-      route.quality_warning = fmt::format(
-          "This model's weights are rounded to {} bits, which can cost picture and sound quality. The BF16 weights "
-          "are the reference.",
-          to_string(workload_.quantization));
-    }
+    route.quality_warning = quality_warning();
     return route;
+  }
+
+  std::string quality_warning() const {
+    const auto warning = [](std::string_view whose, VideoQuantization quantization) {
+      return fmt::format(
+          "{} weights are rounded to {}, which can cost picture and sound quality. The BF16 weights are the reference.",
+          whose, describe_quantization(to_string(quantization)));
+    };
+    if (workload_.quantization != VideoQuantization::none) return warning("This model's", workload_.quantization);
+    if (workload_.text_quantization == VideoQuantization::none) return "";
+    return warning("The text encoder's", workload_.text_quantization);
   }
 
   const Workload& workload_;
@@ -213,8 +237,21 @@ InstalledEngine idle_engine(const WorkerSurvey& survey) {
 
 Task task_of(ModelKind kind) {
   if (kind.variant == ModelKind::Variant::video) return Task::text_to_video;
+  if (kind.variant == ModelKind::Variant::image) return Task::image;
+  if (kind.variant == ModelKind::Variant::whisper) return Task::whisper;
   if (kind.variant == ModelKind::Variant::piper) return Task::piper;
   return kind.variant == ModelKind::Variant::vibevoice ? Task::vibevoice : Task::qwen3_tts;
+}
+
+Task task_of(const VideoRequest& request, const VideoModel& model) {
+  if (request.retake) return Task::retake;
+  if (request.extension) return Task::extend;
+  if (request.bridge) return Task::bridge;
+  if (request.control) return Task::ic_lora;
+  if (request.audio) return Task::audio_to_video;
+  if (model.guided) return Task::guided_video;
+  if (request.embeddings || request.cloud_embeddings) return Task::prepared_embeddings;
+  return request.images.empty() ? Task::text_to_video : Task::image_to_video;
 }
 
 Route choose_route(const Workload& workload, const Hardware& hardware, const FindEngine& find_engine) {

@@ -33,13 +33,20 @@ struct GpuRoom {
   std::int64_t total_bytes = 0;
   std::int64_t room_bytes = 0;  // What our running jobs leave.
   bool has_model = false;       // A worker of this engine has the workload's model there already.
+
+  // These only choose among several.
+  bool has_other_model = false;
+  int peers = 0;       // Our requests there that are, like the workload, speech, or else clips and images,
+  int others = 0;      // and the rest.
+  bool taken = false;  // Another process holds its lease.
 };
 
 struct InstalledEngine {
   std::string version;
   std::vector<GpuRoom> gpus;
   bool driver_found = false;
-  std::string gpu_obstacle;  // With no GPUs: the cause and the remedy.
+  std::string gpu_obstacle;   // With no GPUs: the cause and the remedy.
+  std::vector<GpuRoom> cpus;  // The parts of a divided CPU, from cpu:1 on. They share its memory.
 };
 
 // With nothing running on it.
@@ -57,15 +64,20 @@ enum class Task {
   text_to_video,
   image_to_video,
   prepared_embeddings,  // Either of those two, with no text to encode.
+  guided_video,         // Any of those three, by a model that takes guidance.
   audio_to_video,
   retake,
   extend,
+  bridge,
   ic_lora,
-  image
+  image,
+  whisper
 };
 
 // That of a plain request for such a model.
 Task task_of(ModelKind kind);
+
+Task task_of(const VideoRequest& request, const VideoModel& model);
 
 struct Workload {
   Task task = Task::qwen3_tts;
@@ -77,11 +89,15 @@ struct Workload {
   // Of speech.
   std::int64_t gpu_bytes = 0;
   std::string kept_off_gpu;  // If it cannot have a GPU that it did not name: why, as a clause.
+  bool joins = false;        // Someone is listening, so it would rather share a warm worker than wait for a load.
 
-  // Of video, which adapts to the memory that it finds.
-  Quantization quantization = Quantization::none;
+  // Of video, which like an image adapts to the memory that it finds.
+  VideoQuantization quantization = VideoQuantization::none;
+  VideoQuantization text_quantization = VideoQuantization::none;
   bool allow_low_memory = false;
 };
+
+inline bool is_cpu(Device device) { return device.kind == Device::Kind::cpu; }
 
 Route choose_route(const Workload& workload, const Hardware& hardware, const FindEngine& find_engine);
 

@@ -1,6 +1,7 @@
 // What a caller gives to, and hears from, any request that runs in a worker.
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <stop_token>
 #include <string>
@@ -23,6 +24,10 @@ struct Run {
   std::string id;        // The job's, for the lease and the logs.
   std::stop_token stop;  // Ends the run with a `cancelled` Error, in any phase.
   RunEvents events;      // All on the caller's thread.
+
+  // Of a job in the queue: a folder, yet to be made, that outlasts a restart and goes when the job has ended.
+  std::filesystem::path kept_folder;
+  bool queued = false;  // It is a job's, so a free device is worth the loading of its model.
 };
 
 }  // namespace kinevox

@@ -10,7 +10,7 @@
 namespace kinevox {
 namespace {
 
-// Never edit a released step: add one, and a fixture of its format under tests/fixtures/queue.
+// Never edit a released step: add one, and a fixture of its format under tests/fixtures/data.
 constexpr auto kSteps = std::to_array<std::string_view>({R"(
 CREATE TABLE jobs (
   id TEXT PRIMARY KEY,

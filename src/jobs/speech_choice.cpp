@@ -49,6 +49,11 @@ SpeechChoice choose_unchecked(const Models& models, const SpeechRequest& request
 
 }  // namespace
 
+SpeechModel::Family family_of(Variant variant) {
+  using enum SpeechModel::Family;
+  return variant == Variant::piper ? piper : variant == Variant::vibevoice ? vibevoice : qwen3_tts;
+}
+
 SpeechChoice choose_speech(const Models& models, const SpeechRequest& request) {
   if (request.voice) check_voice_is_a_name(models, *request.voice);
   SpeechChoice choice = choose_unchecked(models, request);

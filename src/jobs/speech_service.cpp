@@ -24,11 +24,6 @@ SpeechChoice accept(const Models& models, const SpeechRequest& request, bool mor
   return choose_speech(models, request);
 }
 
-SpeechModel::Family family_of(Variant variant) {
-  using enum SpeechModel::Family;
-  return variant == Variant::piper ? piper : variant == Variant::vibevoice ? vibevoice : qwen3_tts;
-}
-
 // A model on disk knows its own voices and languages. Of one that is not, only the catalog can say.
 void check_before_download(Runtime& runtime, const Route& route, const SpeechRequest& request,
                            const ListedModel& model) {
@@ -58,7 +53,10 @@ SpeechOutline SpeechService::outline(const SpeechRequest& request, const std::st
   return VoicedRequest(runtime_.models(), request).run([&](const SpeechRequest& plain) {
     const auto [model, note] = accept(runtime_.models(), plain);
     const Route route = runtime_.route(plain, model);
-    check_with_model(runtime_, route, plain, runtime_.models().speech(model.name, stop), stop);
+    check_before_download(runtime_, route, plain, model);
+    if (model.state == ListedModel::State::ready || !runtime_.models().policy().trusted) {
+      check_with_model(runtime_, route, plain, runtime_.models().speech(model.name, stop), stop);
+    }
     return SpeechOutline{model.name, note, route};
   });
 }

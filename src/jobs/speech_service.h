@@ -30,7 +30,8 @@ class SpeechService {
   // The model's name, or a refusal of what takes no worker to refuse.
   std::string choose(const SpeechRequest& request) const;
 
-  // What speak() would do now. It also refuses all that speak() would refuse before its first byte.
+  // What speak() would do now. It also refuses all that speak() would refuse before its first byte, as far as
+  // that takes no download but a server's of a Piper voice.
   SpeechOutline outline(const SpeechRequest& request, const std::stop_token& stop = {}) const;
 
   // What can be refused without the model's weights is refused before they are downloaded or waited for. With a `feed`,

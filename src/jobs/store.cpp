@@ -32,9 +32,9 @@ PRAGMA wal_autocheckpoint = 256;
 PRAGMA journal_size_limit = 2097152;
 PRAGMA secure_delete = ON;
 PRAGMA temp_store = MEMORY;
-PRAGMA cache_size = -512;
+PRAGMA cache_size = -128;
 )";
-constexpr const char* kReaderSettings = "PRAGMA query_only = ON; PRAGMA cache_size = -512;";
+constexpr const char* kReaderSettings = "PRAGMA query_only = ON; PRAGMA cache_size = -128;";
 
 fs::path make_folder(const fs::path& home) {
   std::error_code failure;

@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "jobs/run_recorder.h"
+#include "request/cloud.h"
 
 namespace kinevox {
 namespace {
@@ -22,7 +23,7 @@ Profile starting(const RunLabel& label) {
 void note(const Route& route, Profile& profile) {
   profile.identity.engine = route.engine;
   profile.identity.engine_version = route.version;
-  profile.identity.device = to_string(route.device);
+  profile.identity.device = route.engine == kCloud ? kCloud : to_string(route.device);
   profile.identity.route_reason = route.reason;
 }
 
@@ -94,10 +95,10 @@ void ObservedRun::phase(std::string_view name) {
   recorder_.update(key_, [&](Profile& profile) { profile.phase = name; });
 }
 
-void ObservedRun::succeed(std::optional<Quantization> quantize) {
+void ObservedRun::succeed(const std::optional<std::string>& quantization) {
   recorder_.update(key_, [&](Profile& profile) {
     profile.status = RunStatus::succeeded;
-    if (quantize) profile.identity.quantization = to_string(*quantize);
+    if (quantization) profile.identity.quantization = *quantization;
   });
 }
 

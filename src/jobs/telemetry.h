@@ -51,7 +51,7 @@ class Telemetry {
 // None of this may quote a prompt.
 struct RunLabel {
   std::string id;
-  std::string kind;   // "speech" or "video" for a job, and "stream" for speech that is not one.
+  std::string kind;   // A job's, or "stream" for speech that is not one.
   std::string model;  // RunEvents::loading corrects it.
   std::optional<Quantization> quantize;
 };
@@ -73,7 +73,7 @@ class ObservedRun {
   void phase(std::string_view name);
 
   // With the quantisation that was really used, if the result says.
-  void succeed(std::optional<Quantization> quantize = std::nullopt);
+  void succeed(const std::optional<std::string>& quantization = std::nullopt);
 
   // Keeps only the code. An Error of `cancelled` makes the run cancelled.
   void fail(const std::exception& exception);

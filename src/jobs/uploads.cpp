@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include <cerrno>
 #include <cstdio>
 #include <system_error>
 
@@ -50,23 +52,66 @@ fs::path Uploads::spool_folder() const { return store_.folder() / "spool"; }
 Upload Uploads::adopt(const fs::path& spooled, const UploadLabel& label) {
   if (::chmod(spooled.c_str(), 0600) != 0) throw io_error("keep", spooled.string());
   sync_to_disk(spooled);
+  return enter(spooled, label);
+}
+
+Upload Uploads::refer(const fs::path& file) {
+  const fs::path spooled = spool_folder() / next_id("link_", "");
+  if (::symlink(fs::absolute(file).c_str(), spooled.c_str()) != 0) throw io_error("write", folder_.string());
+  return enter(spooled, {.name = file.filename().string(), .temporary = true});
+}
+
+Upload Uploads::enter(const fs::path& spooled, const UploadLabel& label) {
   const std::int64_t bytes = size_of(spooled);
 
   const std::lock_guard lock(mutex_);
   last_id_ = next_id(kPrefix, last_id_);
   Upload upload{.id = last_id_, .label = label, .bytes = bytes, .created_at = unix_seconds()};
+  insert(spooled, upload);
+  return upload;
+}
+
+void Uploads::hold_copy(const std::string& id, const fs::path& spooled) {
+  const std::lock_guard lock(mutex_);
+  if (!find(id)) {
+    insert(spooled, {.id = id, .label = {.temporary = true}, .bytes = size_of(spooled), .created_at = unix_seconds()});
+  }
+  ++holds_[id];
+}
+
+void Uploads::insert(const fs::path& spooled, const Upload& upload) {
+  const UploadLabel& label = upload.label;
   try {
     if (std::rename(spooled.c_str(), path(upload.id).c_str()) != 0) throw io_error("write", folder_.string());
     sync_to_disk(folder_);
     store_.write_new([&](Database& database) {
-      database.run("INSERT INTO uploads (id, name, purpose, temporary, bytes, created_at) VALUES (?, ?, ?, ?, ?, ?)",
-                   {upload.id, label.name, label.purpose, std::int64_t{label.temporary}, bytes, upload.created_at});
+      database.run(
+          "INSERT INTO uploads (id, name, purpose, temporary, bytes, created_at) VALUES (?, ?, ?, ?, ?, ?)",
+          {upload.id, label.name, label.purpose, std::int64_t{label.temporary}, upload.bytes, upload.created_at});
     });
   } catch (const Error&) {
     delete_file(path(upload.id));
     throw;
   }
-  return upload;
+}
+
+Upload Uploads::link(const fs::path& file) {
+  const fs::path spooled = spool_folder() / next_id("link_", "");
+  std::error_code failure;
+  fs::create_hard_link(file, spooled, failure);
+  if (failure) fs::copy_file(file, spooled, failure);
+  try {
+    if (failure == std::errc::no_such_file_or_directory) {
+      throw Error(
+          {.code = ErrorCode::not_found, .cause = "That job's file has been deleted.", .remedy = "Use another."});
+    }
+    errno = failure.value();
+    if (failure) throw io_error("write", folder_.string());
+    return adopt(spooled, {.name = file.filename().string(), .temporary = true});
+  } catch (const Error&) {
+    fs::remove(spooled, failure);
+    throw;
+  }
 }
 
 std::optional<Upload> Uploads::find(const std::string& id) const {

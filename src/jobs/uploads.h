@@ -40,6 +40,17 @@ class Uploads {
   // Moves a whole file out of spool_folder(). It is on the disk when this returns.
   Upload adopt(const std::filesystem::path& spooled, const UploadLabel& label);
 
+  // As adopt(), for a temporary copy of another server's upload under the same id, and with a hold on it. If a job has
+  // brought it already, that copy is held and `spooled` is left.
+  void hold_copy(const std::string& id, const std::filesystem::path& spooled);
+
+  // A temporary upload with the content of a file in the store, such as a job's result, which it outlasts. The two
+  // share their space where the file system allows. Throws `not_found` if the file has gone.
+  Upload link(const std::filesystem::path& file);
+
+  // A temporary upload that stands for a file of the user's, which is read in place and never changed or deleted.
+  Upload refer(const std::filesystem::path& file);
+
   std::optional<Upload> find(const std::string& id) const;
   Page<Upload> list(const PageQuery& query) const;
 
@@ -62,6 +73,8 @@ class Uploads {
   void sweep(double kept_before, double temporary_before, const std::stop_token& stop = {});
 
  private:
+  Upload enter(const std::filesystem::path& spooled, const UploadLabel& label);
+  void insert(const std::filesystem::path& spooled, const Upload& upload);
   void purge(const std::string& id);
 
   Store& store_;

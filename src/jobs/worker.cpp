@@ -79,7 +79,8 @@ class Call {
 
   static bool pass_on(const Reply& reply, const VideoEvents& events) {
     if (const auto* progress = std::get_if<VideoProgress>(&reply)) events.progress(*progress);
-    return std::holds_alternative<VideoProgress>(reply);
+    if (const auto* still = std::get_if<Still>(&reply)) events.preview(still->jpeg);
+    return std::holds_alternative<VideoProgress>(reply) || std::holds_alternative<Still>(reply);
   }
 
   Reply next_reply() {
@@ -157,11 +158,50 @@ SpeechResult Worker::speak(const SpeakOrder& order, int output, const SpeechEven
   return call.receive<SpeechResult>(events);
 }
 
-VideoResult Worker::make_video(const VideoOrder& order, int output, const VideoEvents& events,
+VideoResult Worker::make_video(VideoOrder order, int output, const VideoEvents& events, const OrderControl& control) {
+  Call call(process_, timeouts_, control);
+  order.preview = static_cast<bool>(events.preview);
+  call.send(order, output);
+  return call.receive<VideoResult>(events);
+}
+
+EnhancedPrompt Worker::enhance(const EnhanceOrder& order, const VideoEvents& events, const OrderControl& control) {
+  Call call(process_, timeouts_, control);
+  call.send(order);
+  return call.receive<EnhancedPrompt>(events);
+}
+
+void Worker::import_embeddings(const ImportEmbeddingsOrder& order, int output, const OrderControl& control) {
+  Call call(process_, timeouts_, control);
+  call.send(order, output);
+  call.receive<Accepted>();
+}
+
+ImageResult Worker::make_image(const ImageOrder& order, int output, const VideoEvents& events,
                                const OrderControl& control) {
   Call call(process_, timeouts_, control);
   call.send(order, output);
-  return call.receive<VideoResult>(events);
+  return call.receive<ImageResult>(events);
+}
+
+void Worker::load_whisper(const LoadWhisperOrder& order, const OrderControl& control) {
+  ask<Accepted>(Call(process_, timeouts_, control), order);
+}
+
+Transcript Worker::transcribe(const TranscribeOrder& order, const SpeechEvents& events, const OrderControl& control) {
+  Call call(process_, timeouts_, control);
+  call.send(order);
+  return call.receive<Transcript>(events);
+}
+
+Verdict Worker::verify(const VerifyOrder& order, const OrderControl& control) {
+  return ask<Verdict>(Call(process_, timeouts_, control), order);
+}
+
+JoinedBook Worker::join_book(JoinBookOrder order, int output, const SpeechEvents& events, const OrderControl& control) {
+  Call call(process_, timeouts_, control);
+  call.send(std::move(order), output);
+  return call.receive<JoinedBook>(events);
 }
 
 void Worker::check(const CheckOrder& order, const OrderControl& control) {
@@ -172,12 +212,34 @@ SpeechPreview Worker::preview(const PreviewOrder& order, const OrderControl& con
   return ask<SpeechPreview>(Call(process_, timeouts_, control), order);
 }
 
+Book Worker::read_book(const ReadBookOrder& order, const OrderControl& control) {
+  return ask<Book>(Call(process_, timeouts_, control), order);
+}
+
 InspectedRecording Worker::inspect(const InspectOrder& order, const OrderControl& control) {
   return ask<InspectedRecording>(Call(process_, timeouts_, control), order);
 }
 
 PlannedVideo Worker::plan(const PlanVideoOrder& order, const OrderControl& control) {
   return ask<PlannedVideo>(Call(process_, timeouts_, control), order);
+}
+
+PlannedImage Worker::plan(const PlanImageOrder& order, const OrderControl& control) {
+  return ask<PlannedImage>(Call(process_, timeouts_, control), order);
+}
+
+MediaInfo Worker::describe(const DescribeMediaOrder& order, const OrderControl& control) {
+  return ask<MediaInfo>(Call(process_, timeouts_, control), order);
+}
+
+void Worker::add_subtitles(const SubtitleOrder& order, int output, const OrderControl& control) {
+  Call call(process_, timeouts_, control);
+  call.send(order, output);
+  call.receive<Accepted>();
+}
+
+Still Worker::still(const StillOrder& order, const OrderControl& control) {
+  return ask<Still>(Call(process_, timeouts_, control), order);
 }
 
 WorkerSurvey Worker::survey(const SurveyOrder& order) {

@@ -37,8 +37,8 @@ struct OrderControl {
 class Worker {
  public:
   // Returns at once, while the process loads its libraries. The thread that calls this may end before the worker.
-  explicit Worker(const std::filesystem::path& program, WorkerTimeouts timeouts = {})
-      : timeouts_(timeouts), process_(program, timeouts) {}
+  explicit Worker(const std::filesystem::path& program, WorkerTimeouts timeouts = {}, int threads = 0)
+      : timeouts_(timeouts), process_(program, timeouts, threads) {}
 
   // None of these three waits.
   int pid() const { return process_.pid(); }
@@ -55,14 +55,27 @@ class Worker {
   SpeechResult speak(const SpeakOrder& order, int output, const SpeechEvents& events, const OrderControl& control = {},
                      TextFeed* feed = nullptr);
 
-  VideoResult make_video(const VideoOrder& order, int output, const VideoEvents& events,
+  VideoResult make_video(VideoOrder order, int output, const VideoEvents& events, const OrderControl& control = {});
+  EnhancedPrompt enhance(const EnhanceOrder& order, const VideoEvents& events, const OrderControl& control = {});
+  ImageResult make_image(const ImageOrder& order, int output, const VideoEvents& events,
                          const OrderControl& control = {});
+
+  void load_whisper(const LoadWhisperOrder& order, const OrderControl& control = {});
+  Transcript transcribe(const TranscribeOrder& order, const SpeechEvents& events, const OrderControl& control = {});
+  Verdict verify(const VerifyOrder& order, const OrderControl& control = {});
+  JoinedBook join_book(JoinBookOrder order, int output, const SpeechEvents& events, const OrderControl& control = {});
 
   // These are answered while other orders compute; a plan only if it has a capacity.
   void check(const CheckOrder& order, const OrderControl& control = {});
   SpeechPreview preview(const PreviewOrder& order, const OrderControl& control = {});
+  Book read_book(const ReadBookOrder& order, const OrderControl& control = {});
   InspectedRecording inspect(const InspectOrder& order, const OrderControl& control = {});
   PlannedVideo plan(const PlanVideoOrder& order, const OrderControl& control = {});
+  PlannedImage plan(const PlanImageOrder& order, const OrderControl& control = {});
+  void import_embeddings(const ImportEmbeddingsOrder& order, int output, const OrderControl& control = {});
+  MediaInfo describe(const DescribeMediaOrder& order, const OrderControl& control = {});
+  void add_subtitles(const SubtitleOrder& order, int output, const OrderControl& control = {});
+  Still still(const StillOrder& order, const OrderControl& control = {});
   WorkerSurvey survey(const SurveyOrder& order = {});
 
  private:

@@ -20,7 +20,8 @@ bool share_memory(Device one, Device other) {
 }  // namespace
 
 struct WorkerPool::Entry {
-  Entry(const std::filesystem::path& program, WorkerTimeouts timeouts) : worker(program, timeouts) {}
+  Entry(const std::filesystem::path& program, WorkerTimeouts timeouts, int threads)
+      : worker(program, timeouts, threads) {}
 
   bool is_clerk() const { return role.model.empty(); }
   bool takes_requests() const { return !retired && worker.alive(); }
@@ -38,6 +39,7 @@ struct WorkerPool::Entry {
   WorkerRole role;
   std::int64_t estimate = 0;
   int loans = 0;
+  bool companion = false;
   bool warm = false;
   bool retired = false;
   Stopwatch idle;
@@ -65,18 +67,19 @@ void WorkerPool::Loan::retire() const {
   entry_->retired = true;
 }
 
-WorkerPool::WorkerPool(std::filesystem::path folder, WorkerTimeouts timeouts, double idle_seconds)
+WorkerPool::WorkerPool(std::filesystem::path folder, WorkerTimeouts timeouts, double idle_seconds, int threads)
     : folder_(std::move(folder)),
       timeouts_(timeouts),
       idle_seconds_(idle_seconds),
+      threads_(threads),
       sweeper_([this](const std::stop_token& stop) { sweep(stop); }) {}
 
 WorkerPool::Loan WorkerPool::clerk(const std::string& engine) { return {*this, lend({.engine = engine}, 0)}; }
 
 WorkerPool::Loan WorkerPool::borrow(const WorkerRole& role, std::int64_t bytes, std::int64_t total_bytes,
-                                    const std::stop_token& stop) {
-  if (role.device == kHost && !has(role)) wait_for_host_memory(role, bytes, stop);
-  const std::shared_ptr<Entry> entry = lend(role, bytes);
+                                    const std::stop_token& stop, bool companion) {
+  if (role.device.kind == Device::Kind::cpu && !companion && !has(role)) wait_for_host_memory(role, bytes, stop);
+  const std::shared_ptr<Entry> entry = lend(role, bytes, companion);
   while (evict_one(*entry, total_bytes)) {
   }
   return {*this, entry};
@@ -99,7 +102,7 @@ void WorkerPool::wait_for_host_memory(const WorkerRole& role, std::int64_t bytes
     bool busy = false;
     for (const auto& entry : entries_) {
       if (entry->role == role) return;
-      busy |= entry->loans > 0 && !entry->is_clerk();
+      busy |= entry->loans > 0 && !entry->is_clerk() && !entry->companion;
       if (entry->loans == 0 && share_memory(entry->role.device, kHost)) room += entry->bytes();
     }
     if (!busy || bytes <= room) return;
@@ -108,7 +111,7 @@ void WorkerPool::wait_for_host_memory(const WorkerRole& role, std::int64_t bytes
   throw Error({.code = ErrorCode::cancelled, .cause = "The request was cancelled."});
 }
 
-std::shared_ptr<WorkerPool::Entry> WorkerPool::lend(const WorkerRole& role, std::int64_t bytes) {
+std::shared_ptr<WorkerPool::Entry> WorkerPool::lend(const WorkerRole& role, std::int64_t bytes, bool companion) {
   const std::scoped_lock lock(mutex_);
   auto found = std::ranges::find_if(entries_, [&](const auto& e) { return e->role == role && e->takes_requests(); });
   if (found == entries_.end()) {
@@ -117,10 +120,12 @@ std::shared_ptr<WorkerPool::Entry> WorkerPool::lend(const WorkerRole& role, std:
     });
   }
   const std::shared_ptr<Entry> entry =
-      found != entries_.end() ? *found
-                              : entries_.emplace_back(std::make_shared<Entry>(program(role.engine), timeouts_));
+      found != entries_.end()
+          ? *found
+          : entries_.emplace_back(std::make_shared<Entry>(program(role.engine), timeouts_, threads_));
   entry->role = role;
   entry->estimate = bytes;
+  entry->companion = companion;
   ++entry->loans;
   changed_.notify_all();
   return entry;

@@ -61,8 +61,9 @@ class WorkerPool {
     std::shared_ptr<Entry> entry_;
   };
 
-  // `folder` holds the programs. With an `idle_seconds` of 0, a model's worker ends with its last loan.
-  WorkerPool(std::filesystem::path folder, WorkerTimeouts timeouts, double idle_seconds);
+  // `folder` holds the programs. With an `idle_seconds` of 0, a model's worker ends with its last loan. `threads` is
+  // as a WorkerProcess has it.
+  WorkerPool(std::filesystem::path folder, WorkerTimeouts timeouts, double idle_seconds, int threads = 0);
 
   std::filesystem::path program(const std::string& engine) const { return worker_program(folder_, engine); }
 
@@ -70,8 +71,10 @@ class WorkerPool {
 
   // `bytes` is what the role will take of the device's `total_bytes`. Idle workers there are ended, the longest idle
   // first, until that much is free or none is left. If busy ones leave too little of the host's memory for a new
-  // worker there, this waits for them, and throws `cancelled` on a stop.
-  Loan borrow(const WorkerRole& role, std::int64_t bytes, std::int64_t total_bytes, const std::stop_token& stop = {});
+  // worker there, this waits for them, and throws `cancelled` on a stop. A `companion` serves a job beside another
+  // worker, so neither waits for the other.
+  Loan borrow(const WorkerRole& role, std::int64_t bytes, std::int64_t total_bytes, const std::stop_token& stop = {},
+              bool companion = false);
 
   // Counts in held_bytes() until the last copy goes: for a job that is waiting for the device.
   std::shared_ptr<void> promise(Device device, std::int64_t bytes);
@@ -89,7 +92,7 @@ class WorkerPool {
  private:
   using Entries = std::vector<std::shared_ptr<Entry>>;
 
-  std::shared_ptr<Entry> lend(const WorkerRole& role, std::int64_t bytes);
+  std::shared_ptr<Entry> lend(const WorkerRole& role, std::int64_t bytes, bool companion = false);
   void wait_for_host_memory(const WorkerRole& role, std::int64_t bytes, const std::stop_token& stop);
   bool evict_one(const Entry& newcomer, std::int64_t total_bytes);
   void take_back(const std::shared_ptr<Entry>& entry);
@@ -99,6 +102,7 @@ class WorkerPool {
   std::filesystem::path folder_;
   WorkerTimeouts timeouts_;
   double idle_seconds_;
+  int threads_;
   mutable std::mutex mutex_;  // Never held while a process is waited for.
   Entries entries_;
   std::list<std::pair<Device, std::int64_t>> promised_;

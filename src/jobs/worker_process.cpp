@@ -31,9 +31,9 @@ WorkerLost hang(std::string_view symptom, double seconds) {
 
 WorkerProcess::Line::Line(WorkerProcess& process) : Channel(process.connect()), process_(process) {}
 
-WorkerProcess::WorkerProcess(const std::filesystem::path& program, WorkerTimeouts timeouts,
+WorkerProcess::WorkerProcess(const std::filesystem::path& program, WorkerTimeouts timeouts, int threads,
                              std::pair<Channel, Channel> ends)
-    : timeouts_(timeouts), control_(std::move(ends.first)) {
+    : timeouts_(timeouts), threads_(threads), control_(std::move(ends.first)) {
   check_runnable(program);
   std::promise<int> started;
   std::future<int> pid = started.get_future();
@@ -45,8 +45,9 @@ void WorkerProcess::run(const std::filesystem::path& program, Channel far_end, s
   std::optional<ChildProcess> child;
   try {
     const Channel shared = std::move(far_end);
-    child.emplace(program, std::vector{std::to_string(shared.descriptor())}, shared.descriptor(),
-                  std::vector<std::string>{kShortSpin});
+    std::vector<std::string> variables{kShortSpin};
+    if (threads_ > 0) variables.push_back(fmt::format("OMP_NUM_THREADS={}", threads_));
+    child.emplace(program, std::vector{std::to_string(shared.descriptor())}, shared.descriptor(), variables);
   } catch (...) {
     started.set_exception(std::current_exception());
     return;

@@ -39,8 +39,9 @@ class WorkerProcess {
     WorkerProcess& process_;
   };
 
-  WorkerProcess(const std::filesystem::path& program, WorkerTimeouts timeouts)
-      : WorkerProcess(program, timeouts, Channel::open()) {}
+  // With 0 `threads`, or with OMP_NUM_THREADS set, the worker chooses how many compute.
+  WorkerProcess(const std::filesystem::path& program, WorkerTimeouts timeouts, int threads)
+      : WorkerProcess(program, timeouts, threads, Channel::open()) {}
   ~WorkerProcess() { control_.hang_up(); }
 
   int pid() const { return pid_; }
@@ -54,7 +55,8 @@ class WorkerProcess {
   WorkerLost end(std::optional<WorkerLost> reason = std::nullopt);
 
  private:
-  WorkerProcess(const std::filesystem::path& program, WorkerTimeouts timeouts, std::pair<Channel, Channel> ends);
+  WorkerProcess(const std::filesystem::path& program, WorkerTimeouts timeouts, int threads,
+                std::pair<Channel, Channel> ends);
 
   void run(const std::filesystem::path& program, Channel far_end, std::promise<int> started);
   std::optional<WorkerLost> watch();
@@ -62,6 +64,7 @@ class WorkerProcess {
   void disconnect(const Channel& near);
 
   WorkerTimeouts timeouts_;
+  int threads_;
   Channel control_;
   std::mutex sending_;
   std::atomic<int> lines_ = 0;

@@ -12,7 +12,7 @@ std::string_view to_string(WorkerState state) {
 
 // A process's resident size leaves out what it holds on Apple's GPU, and its footprint does not.
 std::int64_t device_bytes(const WorkerMemory& memory, Device device) {
-  if (device == kHost) return memory.resident_bytes;
+  if (device.kind == Device::Kind::cpu) return memory.resident_bytes;
   const DeviceTraits traits = traits_of(device);
   const std::int64_t allocated = memory.active_bytes + memory.cache_bytes + traits.context_bytes;
   return traits.unified_memory ? std::max(allocated, memory.footprint_bytes) : allocated;

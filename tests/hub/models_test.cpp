@@ -103,7 +103,8 @@ TEST_F(OfflineHub, SaysWhatAPathIsIfItIsNoSpeechModel) {
 }
 
 TEST_F(OfflineHub, ANameThatCannotBeOnTheHubIsNotLookedForThere) {
-  for (const char* name : {"", "gpt2", "./a/b", "/a", "a/b/c", "../b", "a--b/c", "a/b.git", "a/b c", "a/gone.onnx"}) {
+  for (const char* name :
+       {"", "gpt2", "./a/b", "/a", "a/b/c", "../gone", "a--b/c", "a/b.git", "a/b c", "a/gone.onnx"}) {
     EXPECT_THAT(refusal(ErrorCode::model_not_found, name), HasSubstr("There is no ")) << name;
   }
 }

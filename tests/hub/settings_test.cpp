@@ -39,18 +39,18 @@ TEST(HubSettings, PathsAreExpandedAsInPython) {
 TEST(HubSettings, TheTokenComesFromVariablesAndThenFromItsFile) {
   const ScratchFolder home;
   std::map<std::string, std::string> variables = {{"HF_HOME", home.path()}};
-  EXPECT_EQ(settings_of(variables).token, "");
+  EXPECT_EQ(settings_of(variables).token().value, "");
   home.write("token", "\xEF\xBB\xBF stored\r\n");
-  EXPECT_EQ(settings_of(variables).token, "stored");
+  EXPECT_EQ(settings_of(variables).token().value, "stored");
   variables["HF_TOKEN_PATH"] = home.write("other", "elsewhere\n");
-  EXPECT_EQ(settings_of(variables).token, "elsewhere");
+  EXPECT_EQ(settings_of(variables).token().value, "elsewhere");
   variables["HUGGING_FACE_HUB_TOKEN"] = "old";
-  EXPECT_EQ(settings_of(variables).token, "old");
+  EXPECT_EQ(settings_of(variables).token().value, "old");
   variables["HF_TOKEN"] = "new";
-  EXPECT_EQ(settings_of(variables).token, "new");
-  EXPECT_EQ(settings_of(variables).token_source, "HF_TOKEN");
+  EXPECT_EQ(settings_of(variables).token().value, "new");
+  EXPECT_EQ(settings_of(variables).token().source, "HF_TOKEN");
   variables["HF_HUB_DISABLE_IMPLICIT_TOKEN"] = "On";
-  EXPECT_EQ(settings_of(variables).token, "");
+  EXPECT_EQ(settings_of(variables).token().value, "");
 }
 
 TEST(HubSettings, TheFirstOfflineVariableThatIsSetDecides) {

@@ -4,6 +4,7 @@
 
 #include "hub/choice.h"
 #include "hub/hub.h"
+#include "hub/licenses.h"
 #include "support/scratch.h"
 
 namespace kinevox {
@@ -77,7 +78,7 @@ class VideoHub : public testing::Test {
             .audio_vae = weights(folder / "audio_vae.safetensors"),
             .upscaler = weights(folder / "spatial_upscaler_x2_v1_1.safetensors"),
             .mlx_repack = true,
-            .quantization = static_cast<Quantization>(bits)};
+            .quantization = for_video(static_cast<Quantization>(bits))};
   }
 
   fs::path packed_gemma3(const fs::path& folder) const {
@@ -99,7 +100,7 @@ class VideoHub : public testing::Test {
   }
 
   std::string refusal(ErrorCode code, const std::string& name) {
-    return error_from(code, [&] { hub().get_video(name, true); });
+    return error_from(code, [&] { hub().get_video(name, {}); });
   }
 
   ScratchFolder scratch_;
@@ -107,9 +108,9 @@ class VideoHub : public testing::Test {
 };
 
 TEST_F(VideoHub, KnowsTheVersionOfAModelThatIsNotOnDisk) {
-  EXPECT_EQ(hub().find_video(std::string(kDefaultVideoModel), true), VideoModel{.name = "Lightricks/LTX-2.3"});
+  EXPECT_EQ(hub().find_video(std::string(kDefaultVideoModel), {}), VideoModel{.name = "Lightricks/LTX-2.3"});
   for (const char* name : {"ltx-2.5", "LTX-2.5", "lightricks/ltx-2.5"}) {
-    EXPECT_EQ(hub().find_video(name, true), (VideoModel{.version = LtxVersion::v2_5, .name = "Lightricks/LTX-2.5"}));
+    EXPECT_EQ(hub().find_video(name, {}), (VideoModel{.version = LtxVersion::v2_5, .name = "Lightricks/LTX-2.5"}));
   }
   EXPECT_THAT(refusal(ErrorCode::download_failed, "ltx-2.3"), AllOf(HasSubstr(kCheckpoint), HasSubstr("OFFLINE")));
 }
@@ -118,15 +119,15 @@ TEST_F(VideoHub, AFolderGivesEachFileItsRole) {
   VideoModel older = ltx_2_3("older");
   older.text_encoder = gemma3(fs::path("older") / kGemma3);
   for (VideoModel model : {older, ltx_2_5("nested", false), ltx_2_5("flat", true)}) {
-    EXPECT_EQ(hub().find_video(model.name, true), model);
-    EXPECT_EQ(hub().get_video(model.name, true), model);
+    EXPECT_EQ(hub().find_video(model.name, {}), model);
+    EXPECT_EQ(hub().get_video(model.name, {}), model);
     fs::remove_all(std::exchange(model.text_encoder, {}));
-    EXPECT_EQ(hub().find_video(model.name, false), model);
-    EXPECT_EQ(hub().get_video(model.name, false), model);
+    EXPECT_EQ(hub().find_video(model.name, {.text_encoder = false}), model);
+    EXPECT_EQ(hub().get_video(model.name, {.text_encoder = false}), model);
     if (model.version == LtxVersion::v2_3) {  // Its Gemma can be downloaded.
-      EXPECT_EQ(hub().find_video(model.name, true), (VideoModel{.version = model.version, .name = model.name}));
+      EXPECT_EQ(hub().find_video(model.name, {}), (VideoModel{.version = model.version, .name = model.name}));
     } else {
-      EXPECT_THAT(error_from(ErrorCode::bad_model, [&] { hub().find_video(model.name, true); }), HasSubstr("gemma4"));
+      EXPECT_THAT(error_from(ErrorCode::bad_model, [&] { hub().find_video(model.name, {}); }), HasSubstr("gemma4"));
     }
   }
 }
@@ -148,15 +149,78 @@ TEST_F(VideoHub, ACloneOfLtx23TakesTheSharedGemma) {
   const std::string folder = ltx_2_3("clone").name;
   EXPECT_THAT(refusal(ErrorCode::download_failed, folder), HasSubstr(kGemma3));
   const fs::path shared = gemma3(fs::path("ComfyUI/models/text_encoders") / kGemma3);
-  EXPECT_EQ(hub().get_video(folder, true).text_encoder, shared);
+  EXPECT_EQ(hub().get_video(folder, {}).text_encoder, shared);
 }
 
 TEST_F(VideoHub, OfTwoVersionsInAFolderTheWholeOneIsTaken) {
   const VideoModel newer = ltx_2_5("both", false);
   weights(fs::path("both") / kUpscaler);
-  EXPECT_EQ(hub().get_video(newer.name, true), newer);
+  EXPECT_EQ(hub().get_video(newer.name, {}), newer);
   ltx_2_3("both");
-  EXPECT_EQ(hub().find_video(newer.name, false).version, LtxVersion::v2_3);
+  EXPECT_EQ(hub().find_video(newer.name, {.text_encoder = false}).version, LtxVersion::v2_3);
+}
+
+TEST_F(VideoHub, AFolderWithBothTransformersIsGuidedOnlyOnRequest) {
+  const VideoModel distilled = ltx_2_3("both");
+  VideoModel guided = distilled;
+  guided.guided = true;
+  guided.transformer = guided.video_vae = guided.audio_vae = weights("both/ltx-2.3-22b-dev.safetensors");
+  const auto find = [&](bool wish) { return hub().find_video(guided.name, {.text_encoder = false, .guided = wish}); };
+  EXPECT_EQ(find(false), distilled);
+  EXPECT_THAT(error_from(ErrorCode::bad_model, [&] { find(true); }), HasSubstr("lacks ltx-2.3-22b-distilled-lora"));
+
+  guided.distilled_lora = weights("both/loras/ltx-2.3-22b-distilled-lora-384-1.1.safetensors");
+  EXPECT_EQ(find(false), distilled);
+  EXPECT_EQ(find(true), guided);
+  fs::remove(distilled.transformer);
+  EXPECT_EQ(find(false), guided);
+}
+
+TEST_F(VideoHub, AnAliasSaysWhetherItIsGuidedWhateverTheRequest) {
+  EXPECT_FALSE(hub().find_video("ltx-2.3", {.guided = true}).guided);
+  EXPECT_EQ(hub().find_video("LTX-2.5-dev", {}),
+            (VideoModel{.version = LtxVersion::v2_5, .name = "ltx-2.5-dev", .guided = true}));
+}
+
+TEST_F(VideoHub, ThePartsForControlComeFromTheFolderOrFromLtxDesktop) {
+  const fs::path desktop = ".local/share/LTXDesktop/models";
+  const std::string folder = ltx_2_3("mine").name;
+  const VideoNeeds needs{.text_encoder = false, .control_lora = true, .depth_model = true};
+  EXPECT_EQ(hub().find_video(folder, needs).transformer, "");
+  for (const fs::path& place : {desktop, fs::path("mine")}) {
+    const fs::path lora = weights(place / "ltx-2.3-22b-ic-lora-union-control-ref0.5.safetensors");
+    scratch_.write(place / "dpt-hybrid-midas/config.json", "{}");
+    const fs::path depth = scratch_.write(place / "dpt-hybrid-midas/pytorch_model.bin", "PK").parent_path();
+    const VideoModel model = hub().get_video(folder, needs);
+    EXPECT_EQ(model.control_lora, lora);
+    EXPECT_EQ(model.depth_model, depth);
+  }
+  EXPECT_EQ(hub().get_video(folder, {.text_encoder = false}).control_lora, "");
+  EXPECT_THAT(error_from(ErrorCode::invalid_request, [&] { hub().find_video("ltx-2.5", needs); }),
+              HasSubstr("trained for LTX-2.3"));
+}
+
+TEST_F(VideoHub, AModelOfAnotherKindIsSentToItsVerb) {
+  EXPECT_THAT(refusal(ErrorCode::bad_model, "z-image-turbo"), HasSubstr("`kinevox image`"));
+  EXPECT_THAT(refusal(ErrorCode::bad_model, "dpt-hybrid-midas"), HasSubstr("only a part"));
+  const auto as_image = [&](const std::string& name) {
+    return error_from(ErrorCode::bad_model, [&] { hub().find_image(name); });
+  };
+  EXPECT_THAT(as_image("ltx-2.3-dev"), HasSubstr("`kinevox video`"));
+  EXPECT_THAT(as_image("qwen3-tts"), HasSubstr("speech model"));
+  EXPECT_THAT(as_image(scratch_.write("flux/model_index.json", R"({"_class_name": "FluxPipeline"})").parent_path()),
+              HasSubstr("FluxPipeline"));
+  EXPECT_THAT(as_image(scratch_.write("z/model_index.json", R"({"_class_name": "ZImagePipeline"})").parent_path()),
+              HasSubstr("lacks text_encoder/config.json"));
+}
+
+TEST(Licenses, AModelOfYourOwnHasThatOfItsFamily) {
+  for (const CatalogEntry& entry : catalog()) {
+    const License published = license_of(entry.kind, entry.repository);
+    EXPECT_THAT(published.url, EndsWith(std::string(entry.repository)));
+    EXPECT_THAT(license_of(entry.kind, "").note, HasSubstr("may have terms of its own"));
+    EXPECT_EQ(published.name == "LTX-2 Community License", entry.name.starts_with("ltx")) << entry.name;
+  }
 }
 
 TEST_F(VideoHub, EachFileComesFromTheFirstPlaceThatHasIt) {
@@ -168,7 +232,7 @@ TEST_F(VideoHub, EachFileComesFromTheFirstPlaceThatHasIt) {
   for (const fs::path& folder :
        {fs::path("ComfyUI/models/checkpoints"), desktop, fs::path("moved"), fs::path("listed"), snapshot}) {
     const fs::path checkpoint = weights(folder / kCheckpoint);
-    const VideoModel model = hub().get_video("ltx-2.3", false);
+    const VideoModel model = hub().get_video("ltx-2.3", {.text_encoder = false});
     EXPECT_EQ(model.transformer, checkpoint);
     EXPECT_EQ(model.upscaler, upscaler);
   }
@@ -176,7 +240,7 @@ TEST_F(VideoHub, EachFileComesFromTheFirstPlaceThatHasIt) {
   VideoModel newer = ltx_2_5(desktop / "ltx-2.5", true);
   newer.name = "Lightricks/LTX-2.5";
   scratch_.write(".local/share/LTXDesktop/settings.json", "{\"models_");
-  EXPECT_EQ(hub().find_video("ltx-2.5", true), newer);
+  EXPECT_EQ(hub().find_video("ltx-2.5", {}), newer);
 }
 
 TEST_F(VideoHub, AnotherProgramsUnfinishedFileIsPassedOver) {
@@ -186,33 +250,33 @@ TEST_F(VideoHub, AnotherProgramsUnfinishedFileIsPassedOver) {
        {std::string(), content.substr(0, 20), content.substr(0, content.size() - 1), std::string(100, '\0')}) {
     const fs::path cut = scratch_.write(fs::path("listed") / kCheckpoint, part);
     notices_.clear();
-    EXPECT_EQ(hub().get_video("ltx-2.3", false).transformer, whole.transformer);
+    EXPECT_EQ(hub().get_video("ltx-2.3", {.text_encoder = false}).transformer, whole.transformer);
     EXPECT_THAT(notices_, ElementsAre(HasSubstr("Not using " + cut.string())));
   }
 
   const fs::path gemma = gemma3(fs::path("listed") / kGemma3);
-  EXPECT_EQ(hub().find_video("ltx-2.3", true).text_encoder, gemma);
+  EXPECT_EQ(hub().find_video("ltx-2.3", {}).text_encoder, gemma);
   fs::remove(gemma / "shard.safetensors");
-  EXPECT_EQ(hub().find_video("ltx-2.3", true).text_encoder, "");
+  EXPECT_EQ(hub().find_video("ltx-2.3", {}).text_encoder, "");
 }
 
 TEST_F(VideoHub, KnowsARepacksPrecisionBeforeItIsOnDisk) {
   for (const auto& [name, suffix, bits] :
        {std::tuple("ltx-2.3-mlx-bf16", "", 0), {"dgrauet/LTX-2.3-mlx-q8", "-q8", 8}, {"ltx-2.3-q4", "-q4", 4}}) {
-    EXPECT_EQ(hub().find_video(name, true), (VideoModel{.name = std::string("dgrauet/ltx-2.3-mlx") + suffix,
-                                                        .mlx_repack = true,
-                                                        .quantization = static_cast<Quantization>(bits)}));
+    EXPECT_EQ(hub().find_video(name, {}), (VideoModel{.name = std::string("dgrauet/ltx-2.3-mlx") + suffix,
+                                                      .mlx_repack = true,
+                                                      .quantization = for_video(static_cast<Quantization>(bits))}));
   }
 }
 
 TEST_F(VideoHub, ARepacksFolderHasThePrecisionOfItsTransformer) {
   for (const int bits : {0, 8, 4}) {
     VideoModel model = repack("mine", bits);
-    EXPECT_EQ(hub().get_video(model.name, false), model);
+    EXPECT_EQ(hub().get_video(model.name, {.text_encoder = false}), model);
     const fs::path older = weights("mine/transformer-distilled.safetensors");
-    EXPECT_EQ(hub().get_video(model.name, false), model);
+    EXPECT_EQ(hub().get_video(model.name, {.text_encoder = false}), model);
     fs::rename(std::exchange(model.transformer, older), older);
-    EXPECT_EQ(hub().get_video(model.name, false), model);
+    EXPECT_EQ(hub().get_video(model.name, {.text_encoder = false}), model);
   }
 }
 
@@ -222,15 +286,15 @@ TEST_F(VideoHub, ARepackPrefersTheTextEncoderOfItsPrecisionAndTakesEither) {
   EXPECT_THAT(refusal(ErrorCode::download_failed, packed), HasSubstr("gemma-3-12b-it-4bit"));
 
   const fs::path small = packed_gemma3("listed/gemma-3-12b-it-4bit");
-  EXPECT_EQ(hub().get_video(plain, true).text_encoder, small);
+  EXPECT_EQ(hub().get_video(plain, {}).text_encoder, small);
   EXPECT_THAT(notices_, ElementsAre(HasSubstr("Using the 4-bit text encoder")));
   EXPECT_THAT(refusal(ErrorCode::download_failed, ltx_2_3("official").name), HasSubstr(kGemma3));
 
   const fs::path full = gemma3(fs::path("listed") / kGemma3);
-  EXPECT_EQ(hub().get_video(plain, true).text_encoder, full);
-  EXPECT_EQ(hub().get_video(packed, true).text_encoder, small);
+  EXPECT_EQ(hub().get_video(plain, {}).text_encoder, full);
+  EXPECT_EQ(hub().get_video(packed, {}).text_encoder, small);
   fs::remove_all(small);
-  EXPECT_EQ(hub().get_video(packed, true).text_encoder, full);
+  EXPECT_EQ(hub().get_video(packed, {}).text_encoder, full);
 }
 
 TEST_F(VideoHub, SaysWhatIsWrongWithARepacksFolder) {
@@ -252,8 +316,8 @@ TEST_F(VideoHub, TheDefaultIsTheBf16RepackOnlyIfThatSparesADownload) {
   repack("listed/ltx-2.3-mlx-q8", 8);
   repack("listed/ltx-2.3-mlx-q4", 4);
   repack("listed/ltx-2.3-mlx", 4);  // Misnamed.
-  EXPECT_EQ(hub().find_video("ltx-2.3-mlx", false).transformer, "");
-  EXPECT_NE(hub().find_video("ltx-2.3-mlx-q4", false).transformer, "");
+  EXPECT_EQ(hub().find_video("ltx-2.3-mlx", {.text_encoder = false}).transformer, "");
+  EXPECT_NE(hub().find_video("ltx-2.3-mlx-q4", {.text_encoder = false}).transformer, "");
   EXPECT_EQ(chosen(), "ltx-2.3");
   repack("listed/ltx-2.3-mlx");
   weights(fs::path("listed") / kCheckpoint);
@@ -266,7 +330,7 @@ TEST_F(VideoHub, SpeechAndVideoModelsAreNotTakenForEachOther) {
   const std::string qwen = scratch_.write("qwen/config.json", R"({"model_type": "qwen3_tts"})").parent_path();
   for (const char* name :
        {"qwen3-tts", "Qwen/Qwen3-TTS-12Hz-1.7B-Base", "en_GB-cori-high", "voice.onnx", qwen.c_str()}) {
-    EXPECT_THAT(error_from(ErrorCode::bad_model, [&] { hub().find_video(name, true); }),
+    EXPECT_THAT(error_from(ErrorCode::bad_model, [&] { hub().find_video(name, {}); }),
                 EndsWith(" is a speech model and makes no video; use ltx-2.3 or ltx-2.5."));
   }
   const std::string folder = ltx_2_3("mine").name;
@@ -286,7 +350,7 @@ TEST_F(VideoHub, Ltx20IsRefusedByName) {
 }
 
 TEST_F(VideoHub, SaysWhatToGiveInPlaceOfAnythingElse) {
-  const fs::path file = weights("other/ltx-2.3-22b-dev-fp8.safetensors");
+  const fs::path file = weights("other/ltx-2.3-22b-dev-nvfp4.safetensors");
   EXPECT_THAT(refusal(ErrorCode::bad_model, file), AllOf(HasSubstr("not a model by itself"), HasSubstr(kCheckpoint)));
   EXPECT_THAT(refusal(ErrorCode::bad_model, file.parent_path()), HasSubstr("has no video model"));
   for (const char* name : {"", "ltx-2.4", "some/model", "./gone"}) {

@@ -99,6 +99,19 @@ TEST(Diagnosis, AVideoModelNeedsDiskForItsFilesButNotMemory) {
   EXPECT_TRUE(diagnose(facts).can_speak);
 }
 
+TEST(Diagnosis, PlansAnImageAndLeavesOutThePartsForControl) {
+  MachineFacts facts = roomy_machine(State::ready);
+  facts.models.push_back({.name = "depth", .kind = {ModelKind::Variant::control}});
+  facts.models.push_back({.name = "stills", .kind = {ModelKind::Variant::image}, .state = State::ready});
+  facts.torch = torch_with({{.device = kGpu, .total_bytes = 12 * kGigabyte}});
+  ASSERT_EQ(diagnose(facts).models.size(), 3);
+  EXPECT_THAT(diagnose(facts).models.at(2).memory_bytes,
+              testing::AllOf(testing::Gt(kGigabyte), testing::Le(12 * kGigabyte)));
+
+  facts.torch = torch_with({{.device = kGpu, .total_bytes = kGigabyte}});
+  EXPECT_THAT(diagnose(facts).advice, Contains(HasSubstr("kinevox image PROMPT --model stills --dry-run")));
+}
+
 TEST(Diagnosis, AMacHearsOfItsEnginesAndOfTooLittleMemoryForVideo) {
   const std::vector<WorkerSurvey::Gpu> gpus = {{.device = kMetal, .total_bytes = 6 * kGigabyte}};
   MachineFacts facts = roomy_machine(State::ready);

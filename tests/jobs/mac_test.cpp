@@ -5,11 +5,14 @@
 
 #include <csignal>
 #include <cstdlib>
+#include <nlohmann/json.hpp>
 
 #include "jobs/capabilities.h"
+#include "jobs/image_service.h"
 #include "jobs/lease_file.h"
 #include "jobs/pinned_mlx.h"
 #include "jobs/speech_service.h"
+#include "jobs/talk_service.h"
 #include "jobs/video_service.h"
 #include "support/scratch.h"
 
@@ -37,7 +40,9 @@ class Mac : public testing::Test {
     }
     const ModelPolicy policy{.served = {{"qwen", kTiny / "qwen3-tts-customvoice"},
                                         {"vibe", kTiny / "vibevoice"},
-                                        {"ltx", kTiny / "ltx-2.3"}},
+                                        {"ltx", kTiny / "ltx-2.3"},
+                                        {"pro", kTiny / "ltx-2.3-dev"},
+                                        {"z", kTiny / "z-image-turbo"}},
                              .trusted = false};
     return {Models(Hub({.cache = home_.path(), .offline = "HF_HUB_OFFLINE"}), policy),
             {.worker_folder = home_.path(), .hardware = {apple_silicon, gibibytes << 30}}};
@@ -118,7 +123,64 @@ TEST_F(Mac, EachCapabilityShowsItsEngine) {
     engines[found.capability] = found.route ? found.route->engine : found.obstacle;
   }
   EXPECT_EQ(engines["image_to_video"], "mlx");
-  EXPECT_EQ(engines["prepared_embeddings"], "torch");
+  for (const char* name : {"prepared_embeddings", "guided_video", "audio_to_video", "talk", "retake", "extend",
+                           "bridge", "ic_lora", "ic_lora_depth", "image", "image_to_image"}) {
+    EXPECT_EQ(engines[name], "torch") << name;
+  }
+}
+
+TEST_F(Mac, TheLeaseNamesEachWorkload) {
+  Runtime runtime = start(128);
+  const fs::path file = "README.md";  // No stand-in reads it.
+  const auto workload = [&] { return nlohmann::json::parse(read_file(lock())).at("workload"); };
+  const std::map<std::string, VideoRequest> clips = {
+      {"fast_t2v", {}},
+      {"guided_i2v", {.model = "pro", .images = {{file}}}},
+      {"audio_to_video", {.images = {{file}}, .audio = file}},
+      {"ic_lora:canny", {.control = Control{file, Control::Type::canny}}},
+      {"retake", {.retake = Retake{file, 0, 1}}},
+      {"extend", {.extension = Extension{file}}},
+      {"bridge", {.bridge = Bridge{file, file}}}};
+  for (auto [name, request] : clips) {
+    request.prompt = "a fox";
+    VideoService(runtime).make(request, -1, "", {}, {});
+    EXPECT_EQ(workload(), name);
+  }
+  ImageService(runtime).make({.prompt = "a fox"}, -1, "", {}, {});
+  EXPECT_EQ(workload(), "image_generation");
+  ImageService(runtime).make({.prompt = "a fox", .image = file}, -1, "", {}, {});
+  EXPECT_EQ(workload(), "image_edit");
+}
+
+TEST_F(Mac, AnInputThatIsNoFileIsRefusedBeforeAnyWorkerStarts) {
+  Runtime runtime = start(16);
+  for (const char* path : {"absent.mp4", "src"}) {
+    const VideoRequest request{.prompt = "a fox", .bridge = Bridge{"README.md", path}};
+    EXPECT_THAT(error_from(ErrorCode::invalid_request, [&] { VideoService(runtime).outline(request); }),
+                HasSubstr(path));
+  }
+  EXPECT_THAT(runtime.workers().status(), testing::IsEmpty());
+}
+
+TalkRequest talk() { return {SpeechRequest{.text = "Hello.", .model = "qwen"}, {.images = {{"README.md"}}}}; }
+
+TEST_F(Mac, ATalkRoutesEachHalfAndHasOneProgress) {
+  Runtime runtime = start(128);
+  std::vector<std::string> engines;
+  std::vector<double> fractions;
+  const auto progress = [&](const auto& now) { fractions.push_back(now.fraction); };
+  const TalkEvents events{.speaking = progress, .clip = {.video = {.progress = progress}}};
+  const auto routed = [&](const Route& route) { engines.push_back(route.engine); };
+  EXPECT_TRUE(TalkService(runtime).make(talk(), -1, "", events, {.events = {.routed = routed}}).speech);
+  EXPECT_THAT(engines, ElementsAre("mlx", "torch"));
+  EXPECT_THAT(fractions, ElementsAre(0.1, 0.1, 1.0));
+}
+
+TEST_F(Mac, ATalkWhoseClipIsRefusedMakesNoSpeech) {
+  Runtime runtime = start(12);
+  const TalkEvents events{.speaking = [](const SpeechProgress&) { ADD_FAILURE() << "it spoke"; }};
+  EXPECT_THAT(error_from(ErrorCode::invalid_request, [&] { TalkService(runtime).make(talk(), -1, "", events, {}); }),
+              HasSubstr("has 12 GB"));
 }
 
 TEST_F(Mac, AnyOtherMachineStartsNoMlxUnasked) {

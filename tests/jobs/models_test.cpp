@@ -49,11 +49,45 @@ TEST(DefaultVideo, IsAQuantisedModelOnlyIfTheServerRunsNoOther) {
   EXPECT_EQ(Models(hub, policy).default_video(), "a");
 }
 
+TEST(DefaultVideo, IsAGuidedModelOnlyIfTheServerHasNoOther) {
+  const ScratchFolder cache;
+  const Hub hub({.cache = cache.path(), .offline = "HF_HUB_OFFLINE"});
+  ModelPolicy policy = {.served = {{"a", kTiny / "ltx-2.3-dev"}}, .trusted = false};
+  EXPECT_EQ(Models(hub, policy).default_video(), "a");
+  policy.served["b"] = kTiny / "ltx-2.5";
+  EXPECT_EQ(Models(hub, policy).default_video(), "b");
+}
+
+TEST(ServedImages, AreTheDefaultAndServeNothingElse) {
+  const ScratchFolder cache;
+  const Models models(Hub({.cache = cache.path(), .offline = "HF_HUB_OFFLINE"}),
+                      {.served = {{"stills", kTiny / "z-image-turbo"}}, .trusted = false});
+  EXPECT_EQ(models.default_image(), "stills");
+  EXPECT_EQ(models.image("stills"), (ImageModel{"stills", std::filesystem::absolute(kTiny / "z-image-turbo")}));
+  EXPECT_THAT(error_from(ErrorCode::invalid_request, [&] { models.video("stills", {}); }), HasSubstr("not a video"));
+  EXPECT_THAT(error_from(ErrorCode::invalid_request, [&] { models.describe_speech("stills"); }),
+              HasSubstr("not a speech"));
+  EXPECT_THAT(error_from(ErrorCode::invalid_request, [&] { models.image("ltx-2.3"); }), HasSubstr("not an image"));
+  EXPECT_THAT(error_from(ErrorCode::model_not_found, [&] { models.image("z-image-turbo"); }),
+              HasSubstr("pull z-image-turbo"));
+}
+
+TEST(ServedControl, NamesThePartToPull) {
+  const ScratchFolder cache;
+  const Models models(Hub({.cache = cache.path(), .offline = "HF_HUB_OFFLINE"}),
+                      {.served = {{"bare", kTiny / "ltx-2.3-mlx"}}, .trusted = false});
+  const auto missing = [&](const VideoNeeds& needs) {
+    return error_from(ErrorCode::model_not_found, [&] { models.video("bare", needs); });
+  };
+  EXPECT_THAT(missing({.control_lora = true, .depth_model = true}), HasSubstr("pull ltx-2.3-union-control"));
+  EXPECT_THAT(missing({.depth_model = true}), HasSubstr("pull dpt-hybrid-midas"));
+}
+
 TEST_F(ServedModels, WhatIsNotOnDiskMustBePulled) {
   const Models models = serving();
   EXPECT_THAT(error_from(ErrorCode::model_not_found, [&] { models.describe_speech("qwen3-tts"); }), HasSubstr("pull"));
   EXPECT_THAT(error_from(ErrorCode::model_not_found, [&] { models.describe_speech("org/model"); }), HasSubstr("pull"));
-  EXPECT_THAT(error_from(ErrorCode::model_not_found, [&] { models.video("ltx-2.3", true); }), HasSubstr("pull"));
+  EXPECT_THAT(error_from(ErrorCode::model_not_found, [&] { models.video("ltx-2.3", {}); }), HasSubstr("pull"));
   EXPECT_EQ(models.describe_speech(std::string(kStarterVoice)).state, ListedModel::State::absent);
 }
 
@@ -61,7 +95,7 @@ TEST_F(ServedModels, OneOfTheWrongKindIsRefused) {
   const Models models = serving();
   EXPECT_THAT(error_from(ErrorCode::invalid_request, [&] { models.describe_speech("clips"); }),
               HasSubstr("not a speech"));
-  EXPECT_THAT(error_from(ErrorCode::invalid_request, [&] { models.video("clone", true); }), HasSubstr("not a video"));
+  EXPECT_THAT(error_from(ErrorCode::invalid_request, [&] { models.video("clone", {}); }), HasSubstr("not a video"));
   EXPECT_THAT(error_from(ErrorCode::invalid_request, [&] { models.describe_speech("tts-7b"); }),
               HasSubstr("long-form"));
 }

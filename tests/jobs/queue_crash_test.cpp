@@ -51,7 +51,7 @@ TEST_F(QueueTest, AJobThatKeepsKillingTheServerFailsAndTheNextRuns) {
     return echo(call);
   };
   int deaths = 0;
-  while (deaths < 99 && was_killed(fork_server([&] { open(deadly), ended(ids[1]); }))) ++deaths;
+  while (deaths < 99 && was_killed(fork_server([&] { open(deadly), ended(ids[1]), close(); }))) ++deaths;
   EXPECT_EQ(deaths, Queue::kMaxInterruptions);
   open();
   EXPECT_THAT(queue->get(ids[0]).error.value().cause, HasSubstr("The server died"));
@@ -107,6 +107,8 @@ TEST_F(QueueTest, FiftyJobsEachEndOnceWhateverIsKilled) {
     open(flaky);
     std::vector<std::jthread> clients(5);
     for (int i = 0; i < 5; ++i) clients[i] = std::jthread(client, i);
+    clients.clear();
+    close();
   };
 
   // A kill comes a random time after a random number of new runs, so its pace follows the machine's.

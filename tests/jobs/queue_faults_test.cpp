@@ -131,7 +131,7 @@ TEST_F(QueueTest, ADamagedRowFailsAlone) {
   EXPECT_EQ(ended(sound).status, succeeded);
   EXPECT_EQ(runs, 1);
   for (const std::string& id : ids) EXPECT_THAT(ended(id).error.value().cause, HasSubstr("damaged"));
-  EXPECT_THAT(queue->list({.status = failed}).items, SizeIs(ids.size()));
+  EXPECT_THAT(queue->list({.statuses = {failed}}).items, SizeIs(ids.size()));
   EXPECT_THAT(ids_of(queue->list({.page = {.limit = 1}})), ElementsAre(sound));
   for (const std::string& id : ids) queue->remove(id);
   EXPECT_EQ(queue->counts().at(failed), 0);
@@ -171,8 +171,8 @@ TEST_F(QueueTest, AnEndThatWasNotRecordedIsTakenUpAtTheNextStart) {
   const std::vector<std::string> ids = {submit(speech("1")), submit({.kind = "pull", .request = "{}"}),
                                         submit(speech("0")), submit(speech("2"))};
   for (const std::string& id : ids) ended(id);
-  EXPECT_THAT(ids_of(queue->list({.status = succeeded})), ElementsAre(ids[3], ids[1], ids[0]));
-  EXPECT_THAT(queue->list({.status = JobStatus::running}).items, SizeIs(0));
+  EXPECT_THAT(ids_of(queue->list({.statuses = {succeeded}})), ElementsAre(ids[3], ids[1], ids[0]));
+  EXPECT_THAT(queue->list({.statuses = {JobStatus::running}}).items, SizeIs(0));
   const Job shown = queue->get(ids[0]);
   close();
   sql("DROP TRIGGER fault");
@@ -298,10 +298,10 @@ TEST_F(QueueTest, StartingAndListingTakeNoMoreWorkWithTenTimesTheJobs) {
     queue->stop();
     EXPECT_EQ(queue->counts().at(succeeded), to - 29);
     EXPECT_THAT(queue->list({}).items, SizeIs(20));
-    EXPECT_THAT(queue->list({.status = cancelled}).items, SizeIs(20));
-    EXPECT_THAT(queue->list({.kind = "video"}).items, SizeIs(20));
-    EXPECT_THAT(queue->list({.status = succeeded, .kind = "video"}).items, SizeIs(15));
-    EXPECT_THAT(queue->list({.status = cancelled, .kind = "speech"}).items, SizeIs(15));
+    EXPECT_THAT(queue->list({.statuses = {cancelled}}).items, SizeIs(20));
+    EXPECT_THAT(queue->list({.kinds = {"video"}}).items, SizeIs(20));
+    EXPECT_THAT(queue->list({.statuses = {succeeded}, .kinds = {"video"}}).items, SizeIs(15));
+    EXPECT_THAT(queue->list({.statuses = {cancelled}, .kinds = {"speech"}}).items, SizeIs(15));
     EXPECT_FALSE(queue->replay({.key = "absent"}));
     return sqlite_steps.load();
   };

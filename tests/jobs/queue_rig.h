@@ -79,6 +79,8 @@ class QueueTest : public testing::Test, public JobRunner {
     return work({job, output, stop, events});
   }
 
+  int width(const std::string& /*lane*/) const override { return devices; }
+
   // Starts a server, in place of any earlier one.
   void open(Work new_work = echo, const QueueSettings& settings = {}) {
     close();
@@ -134,6 +136,7 @@ class QueueTest : public testing::Test, public JobRunner {
   Gate gate;
   Work work;
   std::atomic<int> runs = 0;
+  std::atomic<int> devices = 1;
   std::optional<Store> store;
   std::optional<Uploads> uploads;
   std::optional<Queue> queue;

@@ -227,11 +227,11 @@ TEST_F(QueueTest, ListsByCursorKindAndStatus) {
   const Page<Job> last = queue->list({.page = {.after = id[2], .limit = 2, .newest_first = false}});
   EXPECT_THAT(ids_of(last), ElementsAre(id[3], id[4]));
   EXPECT_FALSE(last.has_more);
-  EXPECT_THAT(ids_of(queue->list({.kind = "video"})), ElementsAre(id[3], id[1]));
-  EXPECT_THAT(ids_of(queue->list({.status = queued})), ElementsAre(id[3]));
-  EXPECT_THAT(ids_of(queue->list({.status = succeeded, .kind = "video"})), IsEmpty());
+  EXPECT_THAT(ids_of(queue->list({.kinds = {"video"}})), ElementsAre(id[3], id[1]));
+  EXPECT_THAT(ids_of(queue->list({.statuses = {queued}})), ElementsAre(id[3]));
+  EXPECT_THAT(ids_of(queue->list({.statuses = {succeeded}, .kinds = {"video"}})), IsEmpty());
   queue->remove(id[2]);
-  EXPECT_THAT(ids_of(queue->list({.page = {.after = id[2]}, .status = succeeded})), ElementsAre(id[0]));
+  EXPECT_THAT(ids_of(queue->list({.page = {.after = id[2]}, .statuses = {succeeded}})), ElementsAre(id[0]));
   error_from(ErrorCode::invalid_request, [&] { queue->list({.page = {.after = "job_"}}); });
   error_from(ErrorCode::invalid_request, [&] { queue->list({.page = {.limit = 0}}); });
 }

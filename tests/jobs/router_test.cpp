@@ -60,24 +60,25 @@ struct Row {
   Task task;
   const char* engine_on_mac;
   bool takes_gpu;
-  bool mlx_can_be_forced;
   bool needs_video_memory;
 };
 
 class RoutingTable : public testing::TestWithParam<Row> {};
 
 INSTANTIATE_TEST_SUITE_P(, RoutingTable,
-                         testing::Values(Row{"Piper", Task::piper, "torch", false, true, false},
-                                         Row{"Qwen3Tts", Task::qwen3_tts, "mlx", true, true, false},
-                                         Row{"VibeVoice", Task::vibevoice, "torch", true, true, false},
-                                         Row{"TextToVideo", Task::text_to_video, "mlx", true, true, true},
-                                         Row{"ImageToVideo", Task::image_to_video, "mlx", true, true, true},
-                                         Row{"Embeddings", Task::prepared_embeddings, "torch", true, true, true},
-                                         Row{"AudioToVideo", Task::audio_to_video, "torch", true, false, true},
-                                         Row{"Retake", Task::retake, "torch", true, false, true},
-                                         Row{"Extend", Task::extend, "torch", true, false, true},
-                                         Row{"IcLora", Task::ic_lora, "torch", true, false, true},
-                                         Row{"Image", Task::image, "torch", true, false, true}),
+                         testing::Values(Row{"Piper", Task::piper, "torch", false, false},
+                                         Row{"Qwen3Tts", Task::qwen3_tts, "mlx", true, false},
+                                         Row{"VibeVoice", Task::vibevoice, "torch", true, false},
+                                         Row{"TextToVideo", Task::text_to_video, "mlx", true, true},
+                                         Row{"ImageToVideo", Task::image_to_video, "mlx", true, true},
+                                         Row{"Embeddings", Task::prepared_embeddings, "torch", true, true},
+                                         Row{"Guided", Task::guided_video, "torch", true, true},
+                                         Row{"AudioToVideo", Task::audio_to_video, "torch", true, true},
+                                         Row{"Retake", Task::retake, "torch", true, true},
+                                         Row{"Extend", Task::extend, "torch", true, true},
+                                         Row{"Bridge", Task::bridge, "torch", true, true},
+                                         Row{"IcLora", Task::ic_lora, "torch", true, true},
+                                         Row{"Image", Task::image, "torch", true, false}),
                          [](const auto& row) { return row.param.name; });
 
 TEST_P(RoutingTable, OnAppleSiliconAutoStartsOneEngineAndSaysWhy) {
@@ -99,14 +100,10 @@ TEST_P(RoutingTable, ElsewhereAutoNeverAsksForMlx) {
   EXPECT_THAT(machine.asked, ElementsAre(GetParam().takes_gpu ? "torch" : "torch alone"));
 }
 
-TEST_P(RoutingTable, TorchCanBeForcedAndMlxWhereItPassesParity) {
+TEST_P(RoutingTable, EitherEngineCanBeForced) {
   EXPECT_EQ(mac().route({.task = GetParam().task, .engine = kTorch}).engine, "torch");
   const Workload forced{.task = GetParam().task, .engine = kMlx};
   for (Machine machine : {mac(), with_gpu()}) {
-    if (!GetParam().mlx_can_be_forced) {
-      EXPECT_THAT(machine.refusal(ErrorCode::invalid_request, forced), HasSubstr("Use auto or torch"));
-      continue;
-    }
     const Route route = machine.route(forced);
     EXPECT_EQ(route.engine, "mlx");
     EXPECT_EQ(route.device, machine.hardware.apple_silicon && GetParam().takes_gpu ? kMetal : kHost);
@@ -129,7 +126,7 @@ TEST_P(RoutingTable, VideoNeeds15GbOfUnifiedMemoryOrTheOverride) {
 TEST(Router, VideoTakesMlxOnlyForBf16WeightsThatAreOnDisk) {
   for (const Task task : {Task::text_to_video, Task::image_to_video}) {
     for (const Workload& workload :
-         {Workload{.task = task, .on_disk = false}, {.task = task, .quantization = Quantization::eight_bits}}) {
+         {Workload{.task = task, .on_disk = false}, {.task = task, .quantization = VideoQuantization::eight_bits}}) {
       Machine machine = mac();
       EXPECT_THAT(machine.route(workload).reason, AllOf(HasSubstr("engine is torch"), HasSubstr("only for BF16")));
       EXPECT_THAT(machine.asked, ElementsAre("torch"));
@@ -140,7 +137,8 @@ TEST(Router, VideoTakesMlxOnlyForBf16WeightsThatAreOnDisk) {
 
 TEST(Router, QuantisedVideoIsWarnedOfOnEitherEngine) {
   for (const char* engine : {"auto", kMlx}) {
-    const Workload workload{.task = Task::text_to_video, .engine = engine, .quantization = Quantization::four_bits};
+    const Workload workload{
+        .task = Task::text_to_video, .engine = engine, .quantization = VideoQuantization::four_bits};
     EXPECT_THAT(mac().route(workload).quality_warning, AllOf(HasSubstr("4 bits"), HasSubstr("quality")));
   }
 }

@@ -104,7 +104,7 @@ TEST_F(Observing, ARunIsShownLiveThenAsTheLastAndAgainAfterARestart) {
     events.memory({.active_bytes = 30, .cache_bytes = 6, .peak_bytes = 40});
     EXPECT_EQ(passed_on, 3);
     EXPECT_TRUE(wait_until([&] { return document(telemetry)["running"][0]["memory"]["process_tree_bytes"] > 0; }));
-    run.succeed(Quantization::four_bits);
+    run.succeed("4");
   }
   json run = last();
   EXPECT_EQ(run["status"], "succeeded");

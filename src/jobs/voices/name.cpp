@@ -1,19 +1,15 @@
 #include "jobs/voices/name.h"
 
 #include <fmt/core.h>
-#include <unicase.h>
 #include <unictype.h>
-#include <uninorm.h>
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
-#include <memory>
-#include <new>
 #include <optional>
 
 #include "base/wording.h"
 #include "hub/catalog.h"
+#include "jobs/word_search.h"
 #include "request/checks.h"
 #include "text/utf8.h"
 
@@ -58,15 +54,7 @@ bool is_forbidden(char32_t c) {
 std::string voice_key(std::string_view name) {
   std::u32string words = tidy(name).value_or(U"");
   std::erase_if(words, [](char32_t c) { return uc_is_property_default_ignorable_code_point(c); });
-  if (words.empty()) return "";
-  const std::string text = to_utf8(words);
-  std::size_t size = 0;
-  const std::unique_ptr<unsigned char, void (*)(void*)> folded(
-      u8_casefold(reinterpret_cast<const unsigned char*>(text.data()), text.size(), /*iso639_language=*/nullptr,
-                  UNINORM_NFKC, nullptr, &size),
-      std::free);
-  if (!folded) throw std::bad_alloc();
-  return {folded.get(), folded.get() + size};
+  return fold_case(to_utf8(words));
 }
 
 bool means_default_voice(std::string_view name) {

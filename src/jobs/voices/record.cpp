@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include "base/strings.h"
 #include "base/wording.h"
 #include "hub/hash.h"
 #include "request/checks.h"
@@ -47,12 +48,6 @@ bool is_sound(const SavedVoice& voice) {
   return fits(voice.transcript) && fits(voice.description) && fits(voice.consent) && voice.created_at >= 0 &&
          voice.extension == plain_extension("recording" + voice.extension) && is_etag(voice.sha256) &&
          voice.bytes <= kMaxVoiceRecordingBytes;
-}
-
-std::string_view take_line(std::string_view& text) {
-  const std::string_view line = text.substr(0, text.find('\n'));
-  text.remove_prefix(std::min(line.size() + 1, text.size()));
-  return line;
 }
 
 }  // namespace

@@ -11,6 +11,7 @@
 #include "base/wording.h"
 #include "hub/hash.h"
 #include "jobs/fit.h"
+#include "jobs/listener.h"
 #include "jobs/speech_service.h"
 #include "jobs/voices/name.h"
 #include "jobs/voices/store.h"
@@ -64,10 +65,17 @@ SpeechRequest request_for(const NewVoice& wanted, const VoiceDesign& design) {
 
 }  // namespace
 
-SavedVoice VoiceService::add(const NewVoice& wanted, const GivenFile& recording, const std::stop_token& stop) const {
+SavedVoice VoiceService::add(const NewVoice& wanted, const GivenFile& recording, const Run& run) const {
+  if (wanted.text && wanted.transcribe == true) {
+    throw refusal("transcribe", "The recording's words are given already.", "Leave out one of the two.");
+  }
   SavedVoice voice = begin(wanted);
   voice.extension = plain_extension(recording.label);
-  return keep(std::move(voice), read_given(recording, kMaxVoiceRecordingBytes), recording, wanted.replace, stop);
+  const auto complete = [&](SavedVoice& kept, const std::filesystem::path& copy) {
+    if (!wanted.text && wanted.transcribe != false) transcribe(kept, wanted, copy, recording, run);
+  };
+  return keep(std::move(voice), read_given(recording, kMaxVoiceRecordingBytes), recording, wanted.replace, run.stop,
+              complete);
 }
 
 SavedVoice VoiceService::import_file(const GivenFile& file, const std::optional<std::string>& name, bool replace,
@@ -126,22 +134,55 @@ SavedVoice VoiceService::begin(const NewVoice& wanted) const {
           .consent = wanted.consent};
 }
 
-SavedVoice VoiceService::keep(SavedVoice voice, std::string_view recording, const GivenFile& source, bool replace,
-                              const std::stop_token& stop) const {
-  // What the worker checks there is what is kept, and a refusal leaves nothing on the disk.
-  const HeldFile copy = HeldFile::in_memory();
-  write_all(copy.descriptor(), recording, "the recording");
-  const std::string path = copy.path();
+double VoiceService::inspect(const SavedVoice& voice, const std::filesystem::path& copy, const GivenFile& source,
+                             const std::stop_token& stop) const {
   try {
     // A designed voice's transcript is what its model read, at whatever pace was described.
-    const InspectOrder order{.recording = path, .transcript = voice.description ? std::nullopt : voice.transcript};
-    voice.duration = runtime_.workers().clerk(kTorch)->inspect(order, {.stop = stop, .may_kill = false}).duration;
+    const InspectOrder order{.recording = copy, .transcript = voice.description ? std::nullopt : voice.transcript};
+    return runtime_.workers().clerk(kTorch)->inspect(order, {.stop = stop, .may_kill = false}).duration;
   } catch (const Error& error) {
     auto [code, field, cause, remedy] = error.details();
     if (code != ErrorCode::invalid_request) throw;
-    if (cause.starts_with(path)) cause.replace(0, path.size(), printable(source.label));
+    if (cause.starts_with(copy.string())) cause.replace(0, copy.string().size(), printable(source.label));
     throw refusal(field == "ref_text" && !source.path.empty() ? "text" : source.field, cause, remedy);
   }
+}
+
+// A wrong transcript makes a worse clone than none, so one is kept only if Whisper has no doubts and it fits.
+void VoiceService::transcribe(SavedVoice& voice, const NewVoice& wanted, const std::filesystem::path& copy,
+                              const GivenFile& source, const Run& run) const {
+  try {
+    if (const WhisperModel model = find_whisper(runtime_.models(), wanted.listener); model.folder.empty()) {
+      run.events.notice(fmt::format("Writing down its words takes {}. --no-transcribe does without.", model.name));
+    }
+    bool sure = true;
+    const SpeechEvents events{.warning = [&](const std::string&) { sure = false; }};
+    voice.transcript = kinevox::transcribe(runtime_, {.audio = copy, .listener = wanted.listener}, events, run).text;
+    try {
+      inspect(voice, copy, source, run.stop);
+    } catch (const Error& error) {
+      if (error.details().field != "text") throw;
+      sure = false;
+    }
+    if (!sure || is_blank(*voice.transcript)) {
+      throw refusal(source.field, "Whisper could not make out the recording's words.",
+                    "Give them as the text, or a clearer recording.");
+    }
+  } catch (const Error& error) {
+    if (wanted.transcribe == true || error.code() == ErrorCode::cancelled) throw;
+    voice.transcript.reset();
+    run.events.notice(fmt::format("The voice has no transcript, which would make a closer clone. {}", error.what()));
+  }
+}
+
+SavedVoice VoiceService::keep(SavedVoice voice, std::string_view recording, const GivenFile& source, bool replace,
+                              const std::stop_token& stop,
+                              const std::function<void(SavedVoice&, const std::filesystem::path&)>& complete) const {
+  // What the worker checks there is what is kept, and a refusal leaves nothing on the disk.
+  const HeldFile copy = HeldFile::in_memory();
+  write_all(copy.descriptor(), recording, "the recording");
+  voice.duration = inspect(voice, copy.path(), source, stop);
+  if (complete) complete(voice, copy.path());
   voice.bytes = recording.size();
   voice.sha256 = sha256(recording);
   save_voice(voice, recording, replace);

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <stop_token>
 #include <string>
@@ -23,6 +24,10 @@ struct NewVoice {
   std::optional<std::string> text;  // What the recording says, or what a designed voice is to say.
   std::optional<std::string> consent;
   bool replace = false;
+
+  // Whether Whisper writes down a recording that has no `text`. Unset, the voice does without if it cannot.
+  std::optional<bool> transcribe;
+  ListenerChoice listener;
 };
 
 // A file from the user. It is read once, so it may be a pipe.
@@ -46,8 +51,9 @@ class VoiceService {
  public:
   explicit VoiceService(Runtime& runtime) : runtime_(runtime) {}
 
-  // These two need no model.
-  SavedVoice add(const NewVoice& wanted, const GivenFile& recording, const std::stop_token& stop = {}) const;
+  // If it is left without a transcript that was not declined, a notice says why.
+  SavedVoice add(const NewVoice& wanted, const GivenFile& recording, const Run& run) const;
+
   SavedVoice import_file(const GivenFile& file, const std::optional<std::string>& name, bool replace,
                          const std::stop_token& stop = {}) const;
 
@@ -58,8 +64,15 @@ class VoiceService {
  private:
   std::string free_name(const std::string& name, bool replace) const;
   SavedVoice begin(const NewVoice& wanted) const;
+  double inspect(const SavedVoice& voice, const std::filesystem::path& copy, const GivenFile& source,
+                 const std::stop_token& stop) const;
+  void transcribe(SavedVoice& voice, const NewVoice& wanted, const std::filesystem::path& copy, const GivenFile& source,
+                  const Run& run) const;
+
+  // `complete` may add to a voice whose recording has passed, and is given a copy of that.
   SavedVoice keep(SavedVoice voice, std::string_view recording, const GivenFile& source, bool replace,
-                  const std::stop_token& stop) const;
+                  const std::stop_token& stop,
+                  const std::function<void(SavedVoice&, const std::filesystem::path&)>& complete = {}) const;
 
   Runtime& runtime_;
 };
