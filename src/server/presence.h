@@ -25,7 +25,7 @@ struct RunningServer {
 // Of the variables that decide which weights are used, and on what hardware, those that this process has.
 std::map<std::string, std::string> deciding_variables();
 
-// Nothing if no server is running there.
+// The ordinary server, or else LTX Desktop's. Nothing if neither is running there.
 std::optional<RunningServer> find_server(const std::filesystem::path& home);
 
 // The server is found while this lives.

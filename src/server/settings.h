@@ -1,11 +1,14 @@
-// All that `kinevox serve` can be told.
+// All that `kinevox serve` or `kinevox node` can be told.
 #pragma once
 
 #include <filesystem>
+#include <optional>
 
 #include "hub/settings.h"
 #include "jobs/queue.h"
 #include "jobs/runtime.h"
+#include "server/cluster/settings.h"
+#include "server/desktop/launch.h"
 #include "server/http/settings.h"
 #include "server/speech/settings.h"
 
@@ -20,6 +23,8 @@ struct ServerSettings {
   ModelPolicy models{.trusted = false};
   speech::Settings speech;
   Preference preference;
+  cluster::Settings cluster;
+  std::optional<desktop::Launch> desktop;  // Only with --ltx-desktop.
 };
 
 }  // namespace kinevox

@@ -1,12 +1,11 @@
 // From a typed request to a job, for every dialect:
 //
-//   Inputs inputs(services.uploads);
+//   Inputs inputs(services);
 //   VideoRequest video = ...;  // With its files from inputs.add().
 //   const Job job = services.queue.submit(prepare_job(services, video, inputs, request.stop()).job).job;
 //
-// A job's `request` is to_fields() of the resolved request, so it has `model` and `seed`, and for video `size` and,
-// unless the model chooses the length, `frames`. Its `result` is report_of(). The runner ignores fields that it does
-// not know, so a dialect may add its own.
+// A job's `request` is to_fields() of the resolved request, so it has `model` and `seed`, and `size` and `frames`
+// wherever those would be taken back. Beside them is the member kKept. Its `result` is report_of().
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
@@ -14,6 +13,7 @@
 #include <stop_token>
 #include <string>
 
+#include "request/book_request.h"
 #include "server/http/request.h"
 #include "server/inputs.h"
 #include "server/services.h"
@@ -23,16 +23,24 @@ namespace kinevox {
 inline constexpr std::size_t kMaxIdempotencyKeyBytes = 255;
 inline constexpr std::size_t kListedTextBytes = 256;
 
+// The member of a stored request that no client sees. It may have `links`, as Inputs has them; a clip's planned
+// `format`: its width, height, frames and fps; and on a node `order`, the id that the job has on its server.
+inline constexpr const char* kKept = "kept";
+
 struct PreparedJob {
   NewJob job;
-  std::string plan = "null";  // JSON. For video, what `video --dry-run --json` prints.
+  std::string plan = "null";  // JSON. But for speech, what the verb prints with --dry-run --json.
 };
 
 // These check all that can be checked before the job runs, memory fit included, and download no weights but a Piper
 // voice's. What this machine cannot do is a 422, since the fault is not a failure of the server.
-PreparedJob prepare_job(const Services& services, SpeechRequest request, const Inputs& inputs,
+PreparedJob prepare_job(const Services& services, const BookRequest& request, const Inputs& inputs,
                         const std::stop_token& stop);
-PreparedJob prepare_job(const Services& services, VideoRequest request, const Inputs& inputs,
+PreparedJob prepare_job(const Services& services, const VideoRequest& request, const Inputs& inputs,
+                        const std::stop_token& stop);
+PreparedJob prepare_job(const Services& services, const TalkRequest& request, const Inputs& inputs,
+                        const std::stop_token& stop);
+PreparedJob prepare_job(const Services& services, const ImageRequest& request, const Inputs& inputs,
                         const std::stop_token& stop);
 
 // Of the header Idempotency-Key, if there is one. `body` is what was asked, before any seed is drawn. Ask

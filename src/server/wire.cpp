@@ -16,12 +16,14 @@ Fields fields_of(const http::Fields& values) {
 std::string_view media_type(AudioFormat format) {
   // In the order of AudioFormat.
   constexpr std::array<std::string_view, kAudioFormats.size()> kTypes = {
-      "audio/wav", "audio/mpeg", "audio/ogg", "audio/flac", "audio/aac", "audio/mp4", "audio/pcm"};
+      "audio/wav", "audio/mpeg", "audio/ogg", "audio/flac", "audio/aac", "audio/mp4", "audio/pcm", "audio/mp4"};
   return kTypes.at(static_cast<std::size_t>(format));
 }
 
 const char* family_name(ModelKind::Variant variant) {
   using enum ModelKind::Variant;
+  if (variant == image) return "z_image";
+  if (variant == whisper) return "whisper";
   return variant == piper ? "piper" : variant == vibevoice ? "vibevoice" : variant == video ? "ltx" : "qwen3_tts";
 }
 

@@ -12,9 +12,11 @@ import psutil
 from tests.cli.driver import BASE, CUSTOM_VOICE, ENDLESS, MODELS, PIPER, TIMEOUT, Kinevox, is_alive, wait_until
 
 SERVED = {"piper": PIPER, "base": BASE, "custom": CUSTOM_VOICE, "endless": ENDLESS, "ltx": MODELS / "ltx-2.3"}
+SERVED |= {"pro": MODELS / "ltx-2.3-dev", "z": MODELS / "z-image-turbo"}
 
 SPEECH = {"kind": "speech", "model": "piper", "text": "Hello there."}
 VIDEO = {"kind": "video", "model": "ltx", "prompt": "a fox", "size": "128x64", "frames": 9}
+IMAGE = {"kind": "image", "prompt": "a fox", "size": "64x48", "steps": 2}
 ENDLESS_SPEECH = {"kind": "speech", "model": "endless", "text": "Hi.", "max_tokens": 30_000}
 
 SANITIZER_REPORT = re.compile(r"Sanitizer|runtime error:")
@@ -33,11 +35,11 @@ class Server:
         self.log_file = root / "server.log"
         self.process = None
 
-    def start(self, *arguments, key=None):
-        """Returns once it answers. After stop() or kill() it may be started again, and then has another port."""
+    def start(self, *arguments, key=None, port=0):
+        """Returns once it answers. After stop() or kill() it may be started again, by default on another port."""
         served = [word for name, path in self.models.items() for word in ("--model", f"{name}={path}")]
         with self.log_file.open("ab") as log:
-            self.process = self.cli.start("serve", "--port", "0", *served, *map(str, arguments), stderr=log)
+            self.process = self.cli.start("serve", "--port", str(port), *served, *map(str, arguments), stderr=log)
         self.url = self.process.stdout.readline().decode().strip()
         assert self.url.startswith("http://"), self.log()
         headers = {"Authorization": f"Bearer {key}"} if key else {}

@@ -1,4 +1,4 @@
-"""The command line as a client: `say` and `video` through a server, and `jobs`, `ps` and `stop`."""
+"""The command line as a client: the verbs that make things, through a server, and `jobs`, `ps` and `stop`."""
 
 import fcntl
 import json
@@ -11,16 +11,17 @@ import pytest
 
 from tests.cli.driver import BASE, CUSTOM_VOICE, ENDLESS, MODELS, PIPER, TIMEOUT, ffmpeg, wait_until
 
-from .driver import ENDLESS_SPEECH, SPEECH, Server
+from .driver import ENDLESS_SPEECH, SERVED, SPEECH, Server
 
 LTX = MODELS / "ltx-2.3"
+GUIDED, STILLS = MODELS / "ltx-2.3-dev", MODELS / "z-image-turbo"
 CLIP = ("video", "a fox", "--model", LTX, "--size", "128x64", "--frames", "9")
 ENDLESS_SAY = ("say", "Hi.", "--model", ENDLESS, "--max-tokens", "30000")
 
 
 @pytest.fixture(scope="module")
 def shared(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("commands")) as running:
+    with Server(tmp_path_factory.mktemp("commands"), SERVED | {"dev": GUIDED, "stills": STILLS}) as running:
         running.cli.install_starter_voice()
         yield running.start("--api-key", "secret", key="secret")
 
@@ -60,11 +61,13 @@ def outcome(server, *arguments):
     files = {file.name: file.read_bytes() for file in server.cli.folder.iterdir()}
     for name in files:
         (server.cli.folder / name).unlink()
-    lines = [line for line in result.stderr.splitlines() if line.startswith(("Warning", "Using", "Made", "On cpu"))]
+    starts = ("Warning", "Using", "Made", "On cpu", "LoRA", "The ", "What")
+    lines = [line for line in result.stderr.splitlines() if line.startswith(starts)]
     measured = r"(?<= in )[^(]+(?= \()|[\d.]+ GiB"
     found = json.loads(result.stdout)
-    for part in (found, found["timings"], found.get("plan", {})):
-        part.update({key: None for key in part if key.endswith("_bytes") or part is found["timings"]})
+    for part in (found, found.get("speech", {}), found.get("plan", {})):
+        part.update({key: None for key in part if key.endswith("_bytes")})
+        part.update({key: list(part[key]) for key in part if key == "timings"})
     return list(found.items()), files, [re.sub(measured, "", line) for line in lines]
 
 
@@ -115,6 +118,49 @@ def test_video_gives_what_it_gives_by_itself(server):
     assert b"my fox.png" in files["video.mp4"]
     assert report(server, "video", "a fox", "--model", "ltx", "--dry-run")["model"] == "ltx"
     assert is_empty(server)
+
+
+@pytest.fixture(scope="module")
+def inputs(shared):
+    """A folder with a clip, a photo and a recording."""
+    root = shared.cli.root
+    ffmpeg("-f", "lavfi", "-i", "testsrc=s=64x64:r=24:d=1", "-f", "lavfi", "-i", "sine=d=1", root / "in.mp4")
+    ffmpeg("-i", root / "in.mp4", "-frames:v", "1", root / "me.png")
+    shared.cli.record("said.wav")
+    return root
+
+
+FOOTAGE = ("--prompt", "a fox", "--model", LTX)
+TALK = ("talk", "--image", "../me.png", "--size", "64x64", "--model", LTX)
+
+
+@pytest.mark.usefixtures("inputs")
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        (*CLIP, "--audio", "../said.wav", "--lora", f"{MODELS}/loras/style.safetensors:0.5"),
+        ("video", *FOOTAGE, "--size", "128x128", "--frames", "9", "--control", "../in.mp4", "--control-type", "canny"),
+        ("video", "a fox", "--model", GUIDED, "--size", "64x64", "--frames", "9", "--steps", "2", "--cfg-scale", "2"),
+        ("retake", "../in.mp4", "--start", "0.25", "--end", "0.5", "--tracks", "picture", *FOOTAGE),
+        ("extend", "../in.mp4", "--seconds", "0.3", "--at", "start", *FOOTAGE),
+        ("bridge", "../in.mp4", "../in.mp4", "--seconds", "0.3", *FOOTAGE),
+        (*TALK, "--text", "Hello.", "--voice", PIPER),
+        (*TALK, "--audio", "../said.wav"),
+        ("image", "a fox", "--model", STILLS, "--image", "../me.png", "-o", "a.webp"),
+    ],
+    ids=["lora", "control", "guided", "retake", "extend", "bridge", "talk", "talk-audio", "image"],
+)
+def test_every_kind_gives_what_it_gives_by_itself(server, arguments):
+    _, files, _ = same_both_ways(server, *arguments)
+    assert len(files) == 1
+
+
+@pytest.mark.usefixtures("inputs")
+def test_a_talk_may_name_both_models_as_the_server_does(server):
+    named = ("talk", "--image", "../me.png", "--size", "64x64", "--model", "ltx", "--speech-model", "custom")
+    for where, models in (((), ["ltx", "custom"]), (("--lease-file", "../own.lock"), [str(LTX), str(CUSTOM_VOICE)])):
+        plan = report(server, *named, "--text", "Hello.", "--dry-run", *where)
+        assert [plan["model"], plan["speech_model"]] == models
 
 
 def test_a_stream_is_the_same_too(server):

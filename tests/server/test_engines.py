@@ -44,6 +44,16 @@ def test_a_server_refuses_an_engine_that_there_is_not(own_server):
     assert "no engine called 'jax'" in own_server.cli.run("serve", "--port", "0", "--engine", "jax", status=2).stderr
 
 
+def test_fp8_and_gguf_files_are_listed_with_a_warning_and_served(own_server):
+    gguf = MODELS / "ltx-2.3-gguf/unet/ltx-2.3-22b-distilled-1.1-Q8_0.gguf"
+    server = own_server.start("--model", f"fp8={MODELS / 'ltx-2.3-fp8'}", "--model", f"gguf={gguf}")
+    warnings = {model["id"]: model["quality_warning"] for model in server.get("/v1/models")["data"]}
+    assert "rounded to fp8" in warnings["fp8"]
+    assert "rounded to GGUF's Q8_0" in warnings["gguf"]
+    result = server.run(VIDEO, model="gguf", size="64x64", frames=1)["result"]
+    assert (result["model"], result["quantize"], result["quantize_text"]) == ("gguf", "Q8_0", "Q8_0")
+
+
 def test_quantised_video_is_warned_of_wherever_it_shows(own_server):
     q8 = MODELS / "ltx-2.3-mlx-q8"
     clip = ("video", "a fox", "--model", q8, "--size", "64x64", "--frames", "1", "--json")

@@ -4,12 +4,6 @@ import openai
 import pytest
 
 
-@pytest.fixture
-def client(server):
-    with openai.OpenAI(base_url=f"{server.url}/v1", api_key="unused", max_retries=0) as client:
-        yield client
-
-
 def test_a_file_is_kept_until_it_is_deleted(client, server):
     content = bytes(range(256)) * 5000
     file = client.files.create(file=("../Grüße.png", content), purpose="vision")

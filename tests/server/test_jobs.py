@@ -49,8 +49,8 @@ def test_speech_is_what_the_command_makes(server, own_server):
 
 
 def test_video_is_what_the_command_makes(server, own_server, tmp_path):
-    job = server.run(VIDEO, seed=5, no_metadata=True)
-    words = ["a fox", "--model", SERVED["ltx"], "--size", "128x64", "--frames", "9", "--seed", "5", "--no-metadata"]
+    job = server.run(VIDEO, prompt="a hare", seed=5, no_metadata=True)  # One that the server has not yet encoded.
+    words = ["a hare", "--model", SERVED["ltx"], "--size", "128x64", "--frames", "9", "--seed", "5", "--no-metadata"]
     report = json.loads(own_server.cli.run("video", *words, "--json").stdout)
     assert without_measurements(job["result"]) == without_measurements(report)
     assert server.content(job) == (own_server.cli.folder / "video.mp4").read_bytes()
@@ -60,7 +60,8 @@ def test_video_is_what_the_command_makes(server, own_server, tmp_path):
 
 def test_every_option_of_the_command_is_a_field(server):
     schemas = server.get("/openapi.json")["components"]["schemas"]
-    local = {"server", "local", "help", "output", "json", "file", "lease_file"}
+    local = {"server", "local", "help", "output", "json", "file", "lease_file", "text_encoder"}
+    local |= {"captions", "captions_by"}  # More outputs, which a job has at /captions.
     for verb, schema, request in (("say", "SpeechJobRequest", SPEECH), ("video", "VideoJobRequest", VIDEO)):
         flags = re.findall(r"^ +(?:-\w,)?--([a-z-]+)", server.cli.run(verb, "--help").stdout.decode(), re.MULTILINE)
         fields = schemas[schema]["properties"]
@@ -110,7 +111,7 @@ def test_an_upload_outlasts_its_deletion_for_a_job_that_has_it(server):
 @pytest.mark.parametrize(
     ("request_", "status", "param", "words"),
     [
-        ({}, 400, "kind", "speech or video"),
+        ({}, 400, "kind", "speech, video, retake"),
         ([], 400, None, "object"),
         (SPEECH | {"kind": "song"}, 400, "kind", "song"),
         (SPEECH | {"txet": "x"}, 400, "txet", "Did you mean text"),

@@ -32,7 +32,8 @@ def write_config(server, text, encoding="utf-8"):
 def test_the_manual_has_every_flag(own_server):
     flags = set(re.findall(r"--[a-z-]+", own_server.cli.run("serve", "--help").stdout.decode())) - {"--help"}
     assert "--lease-file" in flags
-    manual = "".join((Path(__file__).parents[2] / "docs" / page).read_text() for page in ("server.md", "speech-api.md"))
+    pages = ("server.md", "speech-api.md", "cluster.md")
+    manual = "".join((Path(__file__).parents[2] / "docs" / page).read_text() for page in pages)
     assert flags <= set(re.findall(r"--[a-z-]+", manual))
 
 

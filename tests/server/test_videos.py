@@ -4,7 +4,6 @@ import base64
 import json
 import uuid
 
-import httpx2
 import openai
 import pytest
 
@@ -15,19 +14,6 @@ from .driver import SPEECH, VIDEO, probe
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")  # The package's word on OpenAI's own service.
 
 SMALL = {"prompt": "a fox", "size": "128x64", "extra_body": {"num_frames": 9, "seed": 1}}
-
-
-@pytest.fixture
-def client(server):
-    with openai.OpenAI(
-        base_url=f"{server.url}/v1", api_key="unused", max_retries=0, http_client=httpx2.Client(trust_env=False)
-    ) as connected:
-        yield connected
-
-
-@pytest.fixture(scope="module")
-def photo():
-    return ffmpeg("-f", "lavfi", "-i", "testsrc=s=160x90", "-frames:v", "1", "-c:v", "png", "-f", "image2pipe", "-")
 
 
 def finish(client, video):
@@ -155,12 +141,57 @@ def test_a_bad_field_is_refused_by_name(client, server, changes, field):
 def test_what_kinevox_lacks_is_refused_by_name(client):
     clip = ("clip.mp4", bytes(4 << 20))
     for feature, call in [
-        ("remixes", lambda: client.videos.remix("any", prompt="at night")),
-        ("edits", lambda: client.videos.edit(prompt="at night", video=clip)),
-        ("extensions", lambda: client.videos.extend(prompt="it goes on", seconds="4", video=clip)),
         ("characters", lambda: client.videos.create_character(name="fox", video=clip)),
         ("characters", lambda: client.videos.get_character("any")),
-        ("thumbnail", lambda: client.videos.download_content("any", variant="thumbnail")),
+        ("spritesheet", lambda: client.videos.download_content("any", variant="spritesheet")),
     ]:
         with pytest.raises(openai.BadRequestError, match=feature):
             call()
+
+
+def test_a_guided_model_takes_the_names_that_other_servers_use(client, server):
+    guidance = {"negative_prompt": "blur", "guidance_scale": 2.5, "num_inference_steps": 2}
+    video = client.videos.create(**SMALL | {"model": "pro", "extra_body": SMALL["extra_body"] | guidance})
+    job = server.run(VIDEO, model="pro", seed=1, negative_prompt="blur", cfg_scale=2.5, steps=2)
+    assert finish(client, video) == server.content(job)
+
+
+def test_an_edit_is_a_retake_of_all_but_the_first_frame(client, server, footage, tmp_path):
+    video = client.videos.edit(prompt="at night", video=("clip.mp4", footage))
+    assert (video.size, video.seconds, video.remixed_from_video_id) == ("100x60", "1", None)
+    assert probe(finish(client, video), tmp_path)[0]["nb_frames"] == "20"
+    job = server.job({"id": video.id})
+    assert (job["kind"], job["result"]["span"]) == ("retake", {"first": 1, "end": 20})
+
+
+def test_a_video_is_remixed_and_extended_by_its_id(client, server, tmp_path):
+    source = client.videos.create(**SMALL)
+    finish(client, source)
+    remix = client.videos.remix(source.id, prompt="at night", extra_body={"start": 0.2})
+    # The client's own argument takes only a file.
+    longer = client.videos.extend(prompt="on", seconds="1", video=openai.omit, extra_body={"video": {"id": source.id}})
+    client.videos.delete(source.id)
+
+    assert (remix.remixed_from_video_id, remix.size, remix.seconds) == (source.id, "128x64", "0.375")
+    assert server.job({"id": remix.id})["request"]["start"] == 0.2
+    assert longer.seconds == "1.375"
+    assert [probe(finish(client, video), tmp_path)[0]["nb_frames"] for video in (remix, longer)] == ["9", "33"]
+    assert [video.id for video in client.videos.list(limit=2).data] == [longer.id, remix.id]
+    with pytest.raises(openai.NotFoundError):
+        client.videos.remix(source.id, prompt="again")
+
+
+def test_a_bad_source_is_refused_as_the_video(client, server, photo):
+    for source in (b"no clip", photo, openai.omit):
+        for call, more in ((client.videos.edit, {}), (client.videos.extend, {"seconds": "4"})):
+            with pytest.raises(openai.BadRequestError) as refused:
+                call(prompt="at night", video=source, **more)
+            assert refused.value.param == "video"
+            assert str(server.home) not in json.dumps(refused.value.body)
+
+
+def test_a_thumbnail_is_a_jpeg_in_the_clips_shape(client, tmp_path):
+    video = client.videos.create(**SMALL)
+    finish(client, video)
+    (picture,) = probe(client.videos.download_content(video.id, variant="thumbnail").content, tmp_path)
+    assert (picture["codec_name"], picture["width"], picture["height"]) == ("mjpeg", 128, 64)

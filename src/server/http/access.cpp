@@ -1,12 +1,15 @@
 #include "server/http/access.h"
 
+#include <Poco/Base64Decoder.h>
 #include <Poco/SHA2Engine.h>
 #include <arpa/inet.h>
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <sstream>
 
 #include "server/http/failure.h"
+#include "server/http/port.h"
 #include "server/http/syntax.h"
 
 namespace kinevox::http {
@@ -48,6 +51,25 @@ bool is_address(const std::string& name) {
   return ::inet_pton(AF_INET, name.c_str(), &address) == 1;
 }
 
+// Of base64's "user:password". Empty if it is not that.
+std::string password_of(std::string_view credentials) {
+  std::istringstream encoded{std::string(credentials)};
+  Poco::Base64Decoder decoded(encoded);
+  std::string user, password;
+  std::getline(std::getline(decoded, user, ':'), password, '\0');
+  return decoded.eof() && !decoded.bad() ? password : "";
+}
+
+std::optional<std::string> key_of(const Head& head, const Settings& settings) {
+  const std::string header = head.header("authorization").value_or("");
+  std::string_view rest = header;
+  const std::string scheme = lower_case(take_until(rest, ' '));
+  if (scheme == "basic" && settings.for_application) return password_of(trim(rest));
+  return scheme == "bearer" ? std::string(trim(rest)) : head.query_key;
+}
+
+}  // namespace
+
 // Digests are compared, so that the time does not tell even the key's length.
 bool same_secret(const std::string& given, const std::string& key) {
   Poco::SHA2Engine first, second;
@@ -56,19 +78,14 @@ bool same_secret(const std::string& given, const std::string& key) {
   return Poco::DigestEngine::constantTimeEquals(first.digest(), second.digest());
 }
 
-std::optional<std::string> key_of(const Head& head) {
-  const std::string header = head.header("authorization").value_or("");
-  std::string_view rest = header;
-  return lower_case(take_until(rest, ' ')) == "bearer" ? std::string(trim(rest)) : head.query_key;
+void check_secret(const std::string& secret, const std::string& field) {
+  if (secret == visible_ascii(secret)) return;
+  throw bad_request("The key has a character that a header cannot carry.", "Use ASCII, with no spaces.", field);
 }
 
-}  // namespace
-
-Access::Access(const Settings& settings) : key_(settings.api_key), hosts_{host_name(settings.host)} {
-  if (std::ranges::any_of(key_, [](unsigned char c) { return c <= ' ' || c >= 0x7f; })) {
-    throw bad_request("The API key has a character that a header cannot carry.", "Use ASCII, with no spaces.",
-                      "api_key");
-  }
+Access::Access(const Settings& settings)
+    : settings_(settings), faces_network_(faces_network(settings)), hosts_{host_name(settings.host)} {
+  check_secret(settings.api_key, "api_key");
   for (const std::string& host : settings.allowed_hosts) {
     hosts_.push_back(host_name(host));
     if (hosts_.back() != lower_case(host) || host.empty() || host.find('*') != std::string::npos) {
@@ -116,9 +133,11 @@ std::optional<Response> Access::preflight(const Head& head) const {
 }
 
 void Access::authorise(const Head& head, const Operation& operation) const {
-  if (!key_.empty() && !operation.open) {
-    const std::optional<std::string> given = key_of(head);
-    if (given && same_secret(*given, key_)) return;
+  // A server that faces the network stays shut if its saved key is deleted.
+  if (const std::string key = operation.open ? "" : settings_.key();
+      !key.empty() || (faces_network_ && !operation.open)) {
+    const std::optional<std::string> given = key_of(head, settings_);
+    if (given && !key.empty() && same_secret(*given, key)) return;
     throw StatusError(401, "invalid_api_key",
                       {.code = ErrorCode::invalid_request,
                        .cause = given ? "The API key is wrong." : "This server needs an API key.",
@@ -134,11 +153,12 @@ void Access::authorise(const Head& head, const Operation& operation) const {
 }
 
 bool Access::allows_host(const std::string& name) const {
-  return !key_.empty() || name == "localhost" || name.ends_with(".localhost") || is_address(name) ||
-         std::ranges::count(hosts_, name) > 0;
+  return name == "localhost" || name.ends_with(".localhost") || is_address(name) ||
+         std::ranges::count(hosts_, name) > 0 || !settings_.key().empty();
 }
 
 bool Access::shares_with(const std::string& origin) const {
+  if (settings_.for_application && (origin == "null" || origin == "file://")) return true;
   return std::ranges::count(origins_, "*") > 0 || std::ranges::count(origins_, plain_origin(origin)) > 0;
 }
 

@@ -11,9 +11,15 @@
 
 namespace kinevox::http {
 
+// Refuses a key or a token that a header cannot carry.
+void check_secret(const std::string& secret, const std::string& field);
+
+// In a time that tells nothing of either.
+bool same_secret(const std::string& given, const std::string& key);
+
 class Access {
  public:
-  // Refuses a key, a host or an origin that no request could match.
+  // Refuses a key, a host or an origin that no request could match. `settings` must outlive it.
   explicit Access(const Settings& settings);
 
   // Checks Host and Origin, and gives the headers of CORS that every answer to this request must have.
@@ -28,7 +34,8 @@ class Access {
   bool allows_host(const std::string& name) const;
   bool shares_with(const std::string& origin) const;
 
-  std::string key_;
+  const Settings& settings_;
+  bool faces_network_;
   std::vector<std::string> hosts_;
   std::vector<std::string> origins_;
 };

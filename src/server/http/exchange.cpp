@@ -105,11 +105,11 @@ class Exchange {
       }
       const bool cancelled = error.code() == ErrorCode::cancelled;
       if (cancelled && connection_.server_is_stopping()) {
-        send(failure_response(Error({.code = ErrorCode::unavailable,
-                                     .cause = "The server is stopping.",
-                                     .remedy = "Send the request again when it is back."})));
+        send_failure(Error({.code = ErrorCode::unavailable,
+                            .cause = "The server is stopping.",
+                            .remedy = "Send the request again when it is back."}));
       } else if (!cancelled || !connection_.stop().stop_requested()) {
-        send(failure_response(error));
+        send_failure(error);
       }
     }
     return reply_.keeps_alive() ? Ending::keep_alive : Ending::linger;
@@ -131,6 +131,13 @@ class Exchange {
     request_.emplace(Request::Parts{served_.id, head_, body_, std::move(match.parameters), connection_.stop(),
                                     site_.settings.spool_folder});
     return match.endpoint.handler(*request_);
+  }
+
+  void send_failure(const std::exception& exception) {
+    const auto& of_dialect = site_.settings.failure;
+    const std::optional<Response> own = of_dialect ? of_dialect(head_.segments, exception) : std::nullopt;
+    if (own) return send(*own);
+    send(failure_response(exception));
   }
 
   void send(const Response& response) {

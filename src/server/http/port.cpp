@@ -48,9 +48,11 @@ Error cannot_listen(const SocketAddress& address) {
 
 }  // namespace
 
+bool faces_network(const Settings& settings) { return !resolve(settings.host, settings.port).host().isLoopback(); }
+
 Port open_port(const Settings& settings) {
   const SocketAddress address = resolve(settings.host, settings.port);
-  if (!address.host().isLoopback() && settings.api_key.empty()) {
+  if (faces_network(settings) && settings.key().empty()) {
     throw bad_request(fmt::format("Other machines could reach a server on {}, and it has no API key.", settings.host),
                       "Give it one, or listen on 127.0.0.1.", "api_key");
   }

@@ -14,6 +14,9 @@ struct Port {
   std::string url;
 };
 
+// Whether other machines could reach a server with these settings.
+bool faces_network(const Settings& settings);
+
 // Refuses, before it binds anything, to face the network without a key.
 Port open_port(const Settings& settings);
 

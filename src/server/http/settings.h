@@ -1,11 +1,17 @@
 #pragma once
 
+#include <exception>
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "base/secrets.h"
+
 namespace kinevox::http {
+
+struct Response;
 
 // A request that has been answered. Nothing in it is the client's own text, so it is safe for logs and labels.
 struct Served {
@@ -23,9 +29,17 @@ struct Settings {
 
   // Needed unless `host` is loopback. It comes as a bearer token or, in a GET, as the query's api_key.
   std::string api_key;
+  std::filesystem::path saved_key_file;  // Without that, the key is this file's at the time of a request, if any.
 
   std::vector<std::string> allowed_hosts;    // Names for Host, beside loopback names and IP addresses. Any, with a key.
   std::vector<std::string> allowed_origins;  // Such as http://localhost:5173, or *. These get CORS.
+
+  // For a desktop application. The key may also be the password of Basic, and pages that were opened from files get
+  // CORS.
+  bool for_application = false;
+
+  // For a dialect with an error body of its own: its answer to a failed request for this path, if the path is its.
+  std::function<std::optional<Response>(const std::vector<std::string>& segments, const std::exception&)> failure;
 
   std::filesystem::path spool_folder;  // For uploads as they arrive. It must exist. Empty: the system's.
 
@@ -38,6 +52,8 @@ struct Settings {
   double keep_alive_seconds = 15;  // Of silence, until an event stream's comment or a WebSocket's ping.
 
   std::function<void(const Served&)> served = [](const Served&) {};  // On the request's thread.
+
+  std::string key() const { return api_key.empty() ? read_secret(saved_key_file) : api_key; }
 };
 
 }  // namespace kinevox::http

@@ -109,7 +109,7 @@ void add_file_routes(http::Routes& routes, const Services& services) {
   routes.add({.method = "POST",
               .path = "/v1/files",
               .id = "createFile",
-              .summary = "Upload a photo, a recording or embeddings, for jobs to name",
+              .summary = "Upload a photo, a recording, a clip, a LoRA or embeddings, for jobs to name",
               .body = {{http::kMultipart, kFileForm}},
               .max_body_bytes = kMaxUploadBytes,
               .responses = {{200, "The file, which is on the disk.", {{kJson, "File"}}}, {413, "It is too large."}}},

@@ -1,7 +1,10 @@
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
 #include "request/checks.h"
-#include "request/speech_fields.h"
-#include "request/video_fields.h"
 #include "server/http/failure.h"
+#include "server/native/job_creation.h"
 #include "server/native/job_json.h"
 #include "server/native/routes.h"
 #include "server/submission.h"
@@ -18,66 +21,34 @@ using Json = nlohmann::ordered_json;
 
 constexpr double kPositionSeconds = 2;  // A job's place in the queue changes with no new version, and is looked up.
 
-Response create_job(const Request& request, const Services& services) {
-  nlohmann::json body = request.json();
-  const std::optional<Idempotency> idempotency = idempotency_of(request, body);
-  if (auto known = idempotency ? services.queue.replay(*idempotency) : std::nullopt) {
-    return accepted({.job = *std::move(known), .replayed = true});
-  }
-
-  Fields fields(std::move(body));
-  const std::optional<std::string> kind = fields.word("kind");
-  const bool dry_run = fields.get<bool>("dry_run").value_or(false);
-  const bool previewed = kind == "speech" && fields.get<bool>("preview").value_or(false);
-  Inputs inputs(services.uploads);
-  PreparedJob prepared;
-  Json preview;
-  if (kind == "speech") {
-    const SpeechRequest speech = read_speech_request(fields, inputs.finder());
-    fields.finish();
-    if (!dry_run && !previewed) services.queue.check_room();
-    prepared = prepare_job(services, speech, inputs, request.stop());
-    if (previewed) {
-      const SpeechPreview shown = services.speech.preview(speech, request.stop());
-      preview = {{"text", shown.text}, {"pieces", shown.pieces}};
-    }
-  } else if (kind == "video") {
-    const VideoRequest video = read_video_request(fields, inputs.finder());
-    fields.finish();
-    if (!dry_run) services.queue.check_room();
-    prepared = prepare_job(services, video, inputs, request.stop());
-  } else {
-    throw refusal("kind", kind ? fmt::format("There is no kind of job called '{}'.", *kind) : "The job has no kind.",
-                  "Use speech or video.");
-  }
-
-  if (dry_run || previewed) {
-    return Response::json(Json{{"object", "job.dry_run"},
-                               {"request", Json::parse(prepared.job.request)},
-                               {"route", Json::parse(prepared.job.route)},
-                               {"notes", prepared.job.notes},
-                               {"plan", Json::parse(prepared.plan)},
-                               {"preview", std::move(preview)}});
-  }
-  prepared.job.idempotency = idempotency;
-  return accepted(services.queue.submit(prepared.job));
-}
-
 Response show_job(Job job, const Queue& queue) { return Response::json(job_json(queue.unabridged(std::move(job)))); }
+
+// The members of a list such as a,b.
+std::vector<std::string> comma_list(Fields& fields, const char* name) {
+  const std::optional<std::string> list = fields.word(name);
+  std::vector<std::string> members;
+  for (std::size_t from = 0; list && from <= list->size(); from += members.back().size() + 1) {
+    members.push_back(list->substr(from, list->find(',', from) - from));
+  }
+  return members;
+}
 
 Response list_jobs(const Request& request, const Queue& queue) {
   Fields fields = fields_of(request.query());
-  JobQuery query{.page = read_page(fields, {}), .kind = fields.word("kind")};
-  if (query.kind && query.kind != "speech" && query.kind != "video" && query.kind != "pull") {
-    throw refusal("kind", fmt::format("There is no kind of job called '{}'.", *query.kind),
-                  "Use speech, video or pull.");
+  JobQuery query{
+      .page = read_page(fields, {}), .kinds = comma_list(fields, "kind"), .words = fields.word("q").value_or("")};
+  for (const std::string& kind : query.kinds) {
+    if (kind == "pull" || std::ranges::count(kRequestKinds, kind) > 0) continue;
+    throw refusal("kind", fmt::format("There is no kind of job called '{}'.", kind),
+                  fmt::format("Use {} or pull.", fmt::join(kRequestKinds, ", ")));
   }
-  if (const auto status = fields.word("status")) {
-    query.status = parse_job_status(*status);
-    if (!query.status) {
-      throw refusal("status", fmt::format("There is no status called '{}'.", *status),
+  for (const std::string& name : comma_list(fields, "status")) {
+    const std::optional<JobStatus> status = parse_job_status(name);
+    if (!status) {
+      throw refusal("status", fmt::format("There is no status called '{}'.", name),
                     "Use queued, running, succeeded, failed or cancelled.");
     }
+    query.statuses.push_back(*status);
   }
   return Response::json(page_json(queue.list(query), [](const Job& job) { return job_json(job, Shown::abridged); }));
 }
@@ -113,6 +84,7 @@ Response delete_job(const Request& request, Queue& queue) {
 }  // namespace
 
 void add_job_routes(http::Routes& routes, const Services& services) {
+  add_request_schemas(routes);
   add_job_schemas(routes);
   Queue& queue = services.queue;
   const http::Parameter id{"id", In::path, "The job's id."};
@@ -135,8 +107,9 @@ void add_job_routes(http::Routes& routes, const Services& services) {
              [&services](const Request& request) { return create_job(request, services); });
 
   std::vector<http::Parameter> filters = page_parameters({});
-  filters.push_back({"status", In::query, "Only the jobs in this state.", "JobStatus"});
-  filters.push_back({"kind", In::query, "Only the jobs of this kind.", R"({"enum": ["speech", "video", "pull"]})"});
+  filters.push_back({"status", In::query, "Only the jobs in one of these states, as in queued,running."});
+  filters.push_back({"kind", In::query, "Only the jobs of one of these kinds, as in video,retake."});
+  filters.push_back({"q", In::query, "Only the jobs whose prompt or text has all of these words, in any case."});
   routes.add({.method = "GET",
               .path = "/v1/jobs",
               .id = "listJobs",
@@ -164,16 +137,21 @@ void add_job_routes(http::Routes& routes, const Services& services) {
                             absent}},
              [&queue](const Request& request) { return watch_job(request, queue); });
 
-  routes.add({.method = "GET",
-              .path = "/v1/jobs/{id}/content",
-              .id = "getJobContent",
-              .summary = "Download a job's clip or speech",
-              .parameters = {id, {"Range", In::header, "One range of bytes."}},
-              .responses = {{200, "The file.", {{"video/mp4"}, {"audio/*"}}},
-                            {206, "A part of it.", {{"video/mp4"}, {"audio/*"}}},
-                            absent,
-                            {409, "The job has not succeeded."}}},
-             [&queue](const Request& request) { return content_of(queue.get(request.parameter("id"))); });
+  routes.add(
+      {.method = "GET",
+       .path = "/v1/jobs/{id}/content",
+       .id = "getJobContent",
+       .summary = "Download a job's clip, image or speech",
+       .parameters = {id,
+                      {"name", In::query, "What a browser saves it as, without the extension. By default, the id."},
+                      {"Range", In::header, "One range of bytes."}},
+       .responses = {{200, "The file.", {{"video/mp4"}, {"image/*"}, {"audio/*"}}},
+                     {206, "A part of it.", {{"video/mp4"}, {"image/*"}, {"audio/*"}}},
+                     absent,
+                     {409, "The job has not succeeded."}}},
+      [&queue](const Request& request) {
+        return content_of(queue.get(request.parameter("id")), request.query("name").value_or(""));
+      });
 
   routes.add({.method = "POST",
               .path = "/v1/jobs/{id}/cancel",

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "base/wording.h"
+#include "hub/licenses.h"
 #include "jobs/capabilities.h"
 #include "request/checks.h"
 #include "server/native/job_json.h"
@@ -23,13 +24,18 @@ constexpr const char* kModel = R"({
   "object": {"const": "model"},
   "created": {"const": 0},
   "owned_by": {"const": "local"},
-  "kind": {"enum": ["speech", "video"], "description": "The kind of job that it does."},
+  "kind": {"enum": ["speech", "video", "image", "transcription", "control"],
+           "description": "The kind of job that it does. A video job's `control` needs those of the last."},
   "family": {"type": "string", "examples": ["piper", "qwen3_tts", "vibevoice", "ltx"]},
   "variant": {"type": "string", "description": "The kind in `kinevox list --json`."},
   "backend": {"type": ["string", "null"], "description": "The engine. Null if none takes it."},
   "hf_model_id": {"type": ["string", "null"]},
   "aliases": {"type": "array", "items": {"type": "string"}},
   "description": {"type": "string"},
+  "license": {"type": "object", "required": ["name", "url", "note"],
+              "properties": {"name": {"type": "string"}, "url": {"type": "string"}, "note": {"type": "string"}}},
+  "guided": {"type": "boolean", "description": "Whether it takes a video job's steps, negative prompt and scales."},
+  "quality_warning": {"type": ["string", "null"], "description": "For quantised video weights."},
   "on_disk": {"type": "boolean"},
   "disk_bytes": {"type": "integer"},
   "download_bytes": {"type": ["integer", "null"]},
@@ -59,23 +65,47 @@ WorkerState state_of(const std::string& model, const std::vector<WorkerStatus>& 
   return state;
 }
 
-Json model_json(const ModelOutlook& outlook, WorkerState state) {
+std::string_view job_kind(Variant variant) {
+  if (variant == Variant::whisper) return "transcription";
+  const bool named = variant == Variant::video || variant == Variant::image || variant == Variant::control;
+  return named ? to_string(variant) : "speech";
+}
+
+// A served folder is guided if it holds a guided transformer, whatever else it holds.
+bool is_guided(const ListedModel& model, const Models& models) {
+  if (model.kind.variant != Variant::video) return false;
+  if (models.find_served(model.name) == nullptr) {
+    const CatalogEntry* entry = find_in_catalog(model.name);
+    return entry != nullptr && entry->guided;
+  }
+  try {
+    return models.find_video(model.name, {.text_encoder = false, .guided = true}).guided;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+Json model_json(const ModelOutlook& outlook, WorkerState state, const Models& models) {
   const auto& [model, route, memory_bytes, obstacle] = outlook;
   const std::optional<Device> device = outlook.device();
   const CatalogEntry* entry = model.repository.empty() ? nullptr : find_in_catalog(model.name);
+  const License license = license_of(model.kind, model.repository);
   Json aliases = Json::array();
   if (entry != nullptr) std::ranges::copy(entry->aliases, std::back_inserter(aliases));
   return {{"id", model.name},
           {"object", "model"},
           {"created", 0},
           {"owned_by", "local"},
-          {"kind", model.kind.variant == Variant::video ? "video" : "speech"},
+          {"kind", job_kind(model.kind.variant)},
           {"family", family_name(model.kind.variant)},
           {"variant", to_string(model.kind.variant)},
           {"backend", route ? Json(route->engine) : Json()},
           {"hf_model_id", model.repository.empty() ? Json() : Json(model.repository)},
           {"aliases", std::move(aliases)},
           {"description", model.description},
+          {"license", {{"name", license.name}, {"url", license.url}, {"note", license.note}}},
+          {"guided", is_guided(model, models)},
+          {"quality_warning", route && !route->quality_warning.empty() ? Json(route->quality_warning) : Json()},
           {"on_disk", model.state == ListedModel::State::ready},
           {"disk_bytes", model.disk_bytes},
           {"download_bytes", model.download_bytes > 0 ? Json(model.download_bytes) : Json()},
@@ -93,8 +123,15 @@ Json all_models(const Services& services) {
     facts.available_bytes += std::max(worker.memory.resident_bytes, worker.memory.footprint_bytes);
   }
   Json models = Json::array();
-  for (const ModelOutlook& outlook : diagnose(facts).models) {
-    models.push_back(model_json(outlook, state_of(outlook.model.name, workers)));
+  std::vector<ModelOutlook> outlooks = diagnose(facts).models;
+  for (const ListedModel& model : facts.models) {  // What control needs runs where its video model does.
+    if (model.kind.variant != Variant::control) continue;
+    const auto video =
+        std::ranges::find(outlooks, kDefaultVideoModel, [](const auto& other) { return other.model.name; });
+    if (video != outlooks.end()) outlooks.push_back({model, video->route, /*memory_bytes=*/0, video->obstacle});
+  }
+  for (const ModelOutlook& outlook : outlooks) {
+    models.push_back(model_json(outlook, state_of(outlook.model.name, workers), services.runtime.models()));
   }
   return models;
 }

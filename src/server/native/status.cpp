@@ -19,8 +19,9 @@ constexpr const char* kHealth = R"("status": {"const": "ok"}, "version": {"type"
 
 constexpr const char* kRuntime = R"({
   "capabilities": {"type": "array", "items": {"$ref": "#/components/schemas/Capability"}},
-  "hardware": {"type": "object", "required": ["apple_silicon", "memory_bytes"],
-               "properties": {"apple_silicon": {"type": "boolean"}, "memory_bytes": {"type": "integer"}}},
+  "hardware": {"type": "object", "required": ["apple_silicon", "memory_bytes", "free_disk_bytes"],
+               "properties": {"apple_silicon": {"type": "boolean"}, "memory_bytes": {"type": "integer"},
+                              "free_disk_bytes": {"type": "integer", "description": "For the model cache."}}},
   "provenance": {"type": "array", "items": {"$ref": "#/components/schemas/Component"}},
   "workers": {"type": "array", "items": {"$ref": "#/components/schemas/Worker"}},
   "leases": {"$ref": "#/components/schemas/Telemetry/properties/leases"},
@@ -118,7 +119,10 @@ Response show_health(const Services& services) {
 Response show_runtime(const Services& services) {
   const auto [apple_silicon, memory_bytes] = services.runtime.hardware();
   return Response::json(Json{{"capabilities", capabilities(services)},
-                             {"hardware", {{"apple_silicon", apple_silicon}, {"memory_bytes", memory_bytes}}},
+                             {"hardware",
+                              {{"apple_silicon", apple_silicon},
+                               {"memory_bytes", memory_bytes},
+                               {"free_disk_bytes", free_disk_bytes(services.settings.hub.cache)}}},
                              {"provenance", provenance(services)},
                              {"workers", workers(services.runtime)},
                              {"leases", Json::parse(telemetry_document(services))["leases"]},
@@ -133,15 +137,17 @@ void add_status_routes(http::Routes& routes, const Services& services) {
   routes.add_schema("Worker", record_schema(kWorker));
   routes.add_schema("Telemetry", Telemetry::schema());
 
-  const std::string health = fmt::format("{{{}, {}}}", kHealth, speech::health_properties());
-  routes.add({.method = "GET",
-              .path = "/health",
-              .id = "getHealth",
-              .summary = "Show that the server is up",
-              .description = "It needs no key, and waits for no job, worker or disk.",
-              .responses = {{200, "It is.", {{kJson, record_schema(health)}}}},
-              .open = true},
-             [&services](const Request&) { return show_health(services); });
+  if (!services.settings.desktop) {  // That dialect has its own.
+    const std::string health = fmt::format("{{{}, {}}}", kHealth, speech::health_properties());
+    routes.add({.method = "GET",
+                .path = "/health",
+                .id = "getHealth",
+                .summary = "Show that the server is up",
+                .description = "It needs no key, and waits for no job, worker or disk.",
+                .responses = {{200, "It is.", {{kJson, record_schema(health)}}}},
+                .open = true},
+               [&services](const Request&) { return show_health(services); });
+  }
 
   routes.add({.method = "GET",
               .path = "/v1/runtime",

@@ -30,7 +30,7 @@ constexpr double kTokensPerSecond = 12.5;
 
 constexpr const char* kOwnProperties = R"(
   "input": {"type": "string", "minLength": 1},
-  "response_format": {"enum": ["mp3", "opus", "aac", "flac", "wav", "pcm", "m4a"], "default": "mp3"},
+  "response_format": {"enum": ["mp3", "opus", "aac", "flac", "wav", "pcm", "m4a", "m4b"], "default": "mp3"},
   "stream_format": {"enum": ["audio", "sse"], "default": "audio"},
   "job_defaults": {"type": "boolean", "default": false,
                    "description": "True chooses the voice, the steps and the rate of pcm as a job does."},

@@ -56,9 +56,9 @@ Reference::Reference(const Services& services, const std::string& source) {
   if (source.starts_with("data:")) {
     content_.emplace(services.uploads.spool_folder()).append(content_of(source));
     path_ = content_->path();
-  } else if (is_id("file_", source)) {
+  } else if (is_id("file_", source) || is_id("job_", source)) {
     try {
-      path_ = upload_.emplace(services.uploads).add(source);
+      path_ = upload_.emplace(services).add(source);
     } catch (const Error& error) {
       throw blame("ref_audio", error);
     }

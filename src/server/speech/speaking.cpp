@@ -112,7 +112,7 @@ Account speak(const Services& services, const Performance& performance, Slot slo
                                clock.seconds());
     throw;
   }
-  observed.succeed(account.result.quantize);
+  observed.succeed(to_string(account.result.quantize));
   services.metrics.count_run(kKind, "succeeded", clock.seconds());
   return account;
 }

@@ -1,107 +1,69 @@
 #include "server/videos/creation.h"
 
-#include <algorithm>
-#include <nlohmann/json.hpp>
+#include <functional>
 
-#include "base/wording.h"
-#include "hub/hash.h"
+#include "jobs/worker_lost.h"
 #include "request/checks.h"
+#include "request/clip_fields.h"
+#include "request/cloud.h"
 #include "request/common_fields.h"
 #include "request/video_fields.h"
-#include "server/base64.h"
+#include "request/video_words.h"
+#include "server/openai_body.h"
 #include "server/submission.h"
-#include "server/wire.h"
 
 namespace kinevox::videos {
 namespace {
 
-constexpr const char* kReference = "input_reference";
+namespace fs = std::filesystem;
 
-constexpr std::string_view kFields = R"(
-  "prompt": {"type": "string", "minLength": 1},
-  "model": {"type": "string", "description": "A name from /v1/models. The sora-2 names mean the default one."},
-  "seconds": {"type": ["string", "number"], "default": "4"},
-  "size": {"type": "string", "default": "720x1280", "description": "Each side goes to the nearest multiple of 64."},
-  "seed": {"type": "integer", "minimum": 0},
-  "width": {"type": "integer"},
-  "height": {"type": "integer"},
-  "num_frames": {"type": "integer", "description": "8k+1."},
-  "fps": {"type": ["number", "string"], "default": 24})";
+constexpr double kUsualSeconds = 4;
 
-constexpr std::string_view kJsonReference = R"(
-  "input_reference": {"type": "object", "description": "The first frame.", "properties": {
-    "file_id": {"type": "string"}, "image_url": {"type": "string", "description": "A data URL."}}})";
-
-constexpr std::string_view kFormReference = R"(
-  "input_reference": {"type": "string", "format": "binary", "description": "The first frame."},
-  "input_reference[file_id]": {"type": "string"},
-  "input_reference[image_url]": {"type": "string", "description": "A data URL."})";
-
-std::string schema_with(std::string_view reference) {
-  return fmt::format(R"({{"type": "object", "description": "It may also have the fields of a VideoJobRequest.",
-                         "required": ["prompt"], "properties": {{{}, {}}}}})",
-                     kFields, reference);
+// Reads `alias`, a name that other servers of this API have added to it, as the job's `field`.
+template <class T>
+void read_alias(Fields& fields, const char* alias, const char* field, std::optional<T>& value, FieldNames& names) {
+  const std::optional<T> given = fields.get<T>(alias);
+  if (!given) return;
+  if (value) throw refusal(alias, fmt::format("'{}' is another name for '{}'.", alias, field), "Give one.");
+  value = given;
+  names[field] = alias;
 }
 
-struct Body {
-  Fields fields;
-  std::vector<http::FormFile> files;
-  std::optional<Idempotency> idempotency;
-};
-
-Body read_body(const http::Request& request) {
-  if (!request.has_form()) {
-    nlohmann::json body = request.json();
-    std::optional<Idempotency> idempotency = idempotency_of(request, body);
-    return {.fields = Fields(std::move(body)), .idempotency = std::move(idempotency)};
-  }
-  http::Form form = request.form();
-  nlohmann::json sent;
-  for (const auto& [name, value] : form.fields) sent[name].push_back(value);
-  for (const http::FormFile& file : form.files) {
-    if (file.name != kReference) {
-      throw refusal(printable(file.name), fmt::format("'{}' takes no file here.", printable(file.name)),
-                    "Send the first frame as input_reference.");
-    }
-    sent[file.name].push_back(sha256(read_file(file.content.path())));
-  }
-  return {fields_of(form.fields), std::move(form.files), idempotency_of(request, sent)};
+// OpenAI's packages repeat a request whose answer was lost, and count the tries in a header. The first may have made a
+// job.
+void refuse_unkeyed_retry(const http::Request& request) {
+  if (request.header("x-stainless-retry-count").value_or("0") == "0") return;
+  throw refusal("engine", "The client is repeating a request for a paid clip, whose first try may have made a job.",
+                "List the videos before you ask anew. With an Idempotency-Key, a repeat is safe.");
 }
 
-http::SpooledFile spool_data_url(const std::string& url, const Uploads& uploads) {
-  const std::optional<std::string> content = from_data_url(url);
-  if (!content) {
-    throw refusal(kReference, "The image_url is not a data URL in base64, and a server fetches no other.",
-                  "Write it as data:image/png;base64,iVBOR..., or send the file itself.");
+// `read` gives the request, and notes what the client calls its fields.
+Job submit(const http::Request& request, const char* file_field, const Services& services,
+           const std::function<VideoRequest(OpenAiBody&, FieldNames&)>& read) {
+  OpenAiBody body(request, file_field, services);
+  std::optional<Idempotency> idempotency = body.idempotency();
+  if (auto known = idempotency ? services.queue.replay(*idempotency) : std::nullopt) return *std::move(known);
+
+  FieldNames names;
+  VideoRequest video = read(body, names);
+  read_alias(body.fields(), "guidance_scale", "cfg_scale", video.guidance.cfg_scale, names);
+  read_alias(body.fields(), "num_inference_steps", "steps", video.guidance.steps, names);
+  body.fields().finish();
+  if (is_for_cloud(video) && !idempotency) refuse_unkeyed_retry(request);
+  if (video.model && video.model->starts_with("sora-2") && !services.settings.models.served.contains(*video.model)) {
+    video.model.reset();
   }
-  http::SpooledFile file(uploads.spool_folder());
-  file.append(*content);
-  return file;
+  try {
+    services.queue.check_room();
+    NewJob job = prepare_job(services, video, body.inputs(), request.stop()).job;
+    job.idempotency = std::move(idempotency);
+    return services.queue.submit(job).job;
+  } catch (const Error& error) {
+    rethrow_renamed(error, names);
+  }
 }
 
-// A form spells an object's member as NAME[MEMBER].
-std::vector<std::filesystem::path> read_references(Body& body, Inputs& inputs, const Uploads& uploads) {
-  std::vector<std::filesystem::path> found;
-  const auto read = [&](Fields& fields, const char* file_id, const char* image_url) {
-    if (const auto id = fields.word(file_id)) found.push_back(find_upload(kReference, *id, inputs.finder()));
-    if (const auto url = fields.get<std::string>(image_url)) found.push_back(inputs.add(spool_data_url(*url, uploads)));
-  };
-  for (const http::FormFile& file : body.files) found.push_back(inputs.add(file.content));
-  read(body.fields, "input_reference[file_id]", "input_reference[image_url]");
-  if (std::optional<Fields> reference = body.fields.object(kReference)) {
-    read(*reference, "file_id", "image_url");
-    reference->finish();
-  }
-  if (found.size() > 1) throw refusal(kReference, "There is more than one reference.", "Send one.");
-  return found;
-}
-
-// The names that other servers of this API have added to it.
-void read_extensions(Fields& fields, VideoRequest& video) {
-  for (const char* name : {"negative_prompt", "guidance_scale", "num_inference_steps"}) {
-    fields.refuse(name, fmt::format("LTX-2's distilled models take no {}: their steps are fixed, and unguided.", name),
-                  "Leave it out.");
-  }
+void read_sides(Fields& fields, VideoRequest& video) {
   const std::optional<int> width = fields.get<int>("width");
   const std::optional<int> height = fields.get<int>("height");
   if (width && height && !video.size) {
@@ -110,54 +72,97 @@ void read_extensions(Fields& fields, VideoRequest& video) {
     throw refusal(width ? "width" : "height", "The size is given twice, or only in part.",
                   "Give either size, or width and height.");
   }
-  if (const std::optional<int> frames = fields.get<int>("num_frames")) {
-    if (video.frames) throw refusal("num_frames", "The frames are given twice.", "Leave 'frames' out.");
-    video.frames = frames;
-  }
 }
 
-void apply_defaults(VideoRequest& video, const ModelPolicy& policy) {
-  if (video.model && video.model->starts_with("sora-2") && !policy.served.contains(*video.model)) video.model.reset();
-  if (!video.seconds && !video.predict_seconds && !video.frames) video.seconds = 4;
+void apply_defaults(VideoRequest& video) {
+  const bool has_length = video.seconds || video.predict_seconds || video.frames || video.audio || video.control;
+  if (!has_length) video.seconds = kUsualSeconds;
   if (video.size) {
-    video.size = nearest_size(*video.size);
+    if (!is_for_cloud(video)) video.size = nearest_size(*video.size);
     return;
   }
   if (!video.resolution) video.resolution = 720;
-  if (!video.aspect && video.images.empty()) video.aspect = {9, 16};
+  if (!video.aspect && video.images.empty() && !video.control) video.aspect = {9, 16};
+}
+
+fs::path required_clip(OpenAiBody& body) {
+  if (std::optional<fs::path> clip = body.file()) return *std::move(clip);
+  throw refusal("video", "The request has no video.", "Send the file, or a video's id as video[id].");
+}
+
+MediaInfo describe_clip(const fs::path& clip, OpenAiBody& body, const http::Request& request,
+                        const Services& services) {
+  MediaInfo info;
+  try {
+    info = services.runtime.workers().clerk(kTorch)->describe({clip}, {.stop = request.stop(), .may_kill = false});
+  } catch (const WorkerLost&) {
+    throw;
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::cancelled) throw;
+    throw blame("video", Error(without_paths(error, services, body.inputs().ids(), body.inputs().links())));
+  }
+  if (!info.fps) throw refusal("video", "That is a photo or a recording, and no clip.", "Send a clip.");
+  return info;
+}
+
+// A retake of every frame would have nothing left of its source. So unless told otherwise it keeps the first, and with
+// that the subject and the scene.
+VideoRequest read_retake(const fs::path& clip, OpenAiBody& body, FieldNames& names, const http::Request& request,
+                         const Services& services) {
+  Fields& fields = body.fields();
+  VideoRequest video = read_clip_fields(fields, body.inputs().finder());
+  const MediaInfo info = describe_clip(clip, body, request, services);
+  const auto time = [&](const char* name, double usual) {
+    const std::optional<std::string> word = fields.word(name);
+    if (!word) names[name] = "video";
+    return word ? parse_time(*word, name) : usual;
+  };
+  const Retake::Tracks tracks = fields.word("tracks", parse_tracks).value_or(Retake::Tracks::both);
+  video.retake = {.clip = clip,
+                  .start = time("start", tracks == Retake::Tracks::sound ? 0 : 1 / info.fps->value()),
+                  .end = time("end", info.duration),
+                  .tracks = tracks};
+  return video;
 }
 
 }  // namespace
 
 Job create(const http::Request& request, const Services& services) {
-  Body body = read_body(request);
-  if (auto known = body.idempotency ? services.queue.replay(*body.idempotency) : std::nullopt) return *std::move(known);
-
-  Inputs inputs(services.uploads);
-  VideoRequest video = read_video_request(body.fields, inputs.finder());
-  const bool has_images = !video.images.empty(), has_frames = video.frames.has_value();
-  read_extensions(body.fields, video);
-  for (const auto& file : read_references(body, inputs, services.uploads))
-    video.images.insert(video.images.begin(), {.path = file});
-  body.fields.finish();
-  apply_defaults(video, services.settings.models);
-
-  try {
-    services.queue.check_room();
-    NewJob job = prepare_job(services, std::move(video), inputs, request.stop()).job;
-    job.idempotency = body.idempotency;
-    return services.queue.submit(job).job;
-  } catch (const Error& error) {  // The client is told of a field by the name that it gave it.
-    Error::Details details = error.details();
-    if (details.field == "image" && !has_images) details.field = kReference;
-    if (details.field == "frames" && !has_frames) details.field = "num_frames";
-    if (details.field == error.details().field) throw;
-    throw Error(details);
-  }
+  return submit(request, "input_reference", services, [](OpenAiBody& body, FieldNames& names) {
+    VideoRequest video = read_video_request(body.fields(), body.inputs().finder());
+    read_sides(body.fields(), video);
+    read_alias(body.fields(), "num_frames", "frames", video.frames, names);
+    if (video.images.empty()) names["image"] = "input_reference";
+    if (const std::optional<fs::path> file = body.file()) video.images.insert(video.images.begin(), {.path = *file});
+    apply_defaults(video);
+    return video;
+  });
 }
 
-std::string json_schema() { return schema_with(kJsonReference); }
+Job edit(const http::Request& request, const Services& services) {
+  return submit(request, "video", services, [&](OpenAiBody& body, FieldNames& names) {
+    names["clip"] = "video";
+    return read_retake(required_clip(body), body, names, request, services);
+  });
+}
 
-std::string form_schema() { return schema_with(kFormReference); }
+Job remix(const http::Request& request, const Services& services) {
+  return submit(request, "", services, [&](OpenAiBody& body, FieldNames& names) {
+    names["clip"] = "video";
+    return read_retake(body.inputs().add(request.parameter("id")), body, names, request, services);
+  });
+}
+
+Job extend(const http::Request& request, const Services& services) {
+  return submit(request, "video", services, [](OpenAiBody& body, FieldNames& names) {
+    names["clip"] = "video";
+    Fields& fields = body.fields();
+    VideoRequest video = read_clip_fields(fields, body.inputs().finder());
+    video.extension = {required_clip(body), fields.word("at", parse_side).value_or(Extension::Side::end)};
+    const std::optional<std::string> seconds = fields.word("seconds");
+    video.seconds = seconds ? parse_time(*seconds, "seconds") : kUsualSeconds;
+    return video;
+  });
+}
 
 }  // namespace kinevox::videos

@@ -41,6 +41,8 @@ constexpr const char* kNewVoice = R"({"type": "object", "required": ["name"], "a
     "audio_sample": {"type": "string", "format": "binary", "description": "A file, or the id of one from /v1/files."},
     "describe": {"type": "string", "description": "In place of audio_sample: how the voice should sound."},
     "text": {"type": "string", "description": "What the sample says, or what a designed voice is to say."},
+    "transcribe": {"type": "boolean",
+                   "description": "Whether Whisper must write down a sample with no text. Unset, it does if it can."},
     "consent": {"type": "string", "description": "Kept as a label."},
     "replace": {"type": "boolean", "default": false},
     "model": {"type": "string", "description": "With describe, as are language and seed."},
@@ -94,7 +96,9 @@ Response create_voice(const Request& request, const Services& services) {
   const NewVoice wanted{.name = fields.require<std::string>("name"),
                         .text = fields.get<std::string>("text"),
                         .consent = fields.get<std::string>("consent"),
-                        .replace = fields.get<bool>("replace").value_or(false)};
+                        .replace = fields.get<bool>("replace").value_or(false),
+                        .transcribe = fields.get<bool>("transcribe"),
+                        .listener = services.settings.preference.applied_to(ListenerChoice())};
   std::optional<GivenFile> sample = only_file(form, kSample);
   const std::optional<std::string> upload = fields.word(kSample);
   const std::optional<std::string> description = fields.get<std::string>("describe");
@@ -103,6 +107,7 @@ Response create_voice(const Request& request, const Services& services) {
                   "Give one of 'audio_sample' and 'describe'.");
   }
   if (description) {
+    fields.refuse("transcribe", "A designed voice has the words that it was given to say.", "Leave the field out.");
     const VoiceDesign how{.description = *description,
                           .model = fields.word("model"),
                           .language = fields.word("language"),
@@ -118,13 +123,13 @@ Response create_voice(const Request& request, const Services& services) {
                   "Leave the field out.");
   }
   fields.finish();
-  Inputs inputs(services.uploads);
+  Inputs inputs(services);
   if (upload) {
     const std::filesystem::path path = find_upload(kSample, *upload, inputs.finder());
     const std::optional<Upload> found = services.uploads.find(*upload);
     sample = {path, found ? found->label.name : *upload, kSample};
   }
-  return show(VoiceService(services.runtime).add(wanted, sample.value(), request.stop()));
+  return show(VoiceService(services.runtime).add(wanted, sample.value(), {.id = request.id(), .stop = request.stop()}));
 }
 
 Response import_voice(const Request& request, const Services& services) {

@@ -54,6 +54,14 @@ def test_a_short_text_is_said_in_the_middle_of_a_long_one(talker):
     wait_until_quiet(talker)
 
 
+def test_more_callers_than_the_batch_holds_are_served_beside_a_stream_that_never_ends(talker):
+    requests = [{"model": "endless", "seed": seed % 3, "max_tokens": 4} for seed in range(24)]
+    alone = [say(talker, **request) for request in requests[:3]]
+    with endless_stream(talker), concurrent.futures.ThreadPoolExecutor(len(requests)) as pool:
+        assert list(pool.map(lambda request: say(talker, **request), requests)) == alone * 8
+    wait_until_quiet(talker)
+
+
 def test_one_slot_is_waited_for_and_is_freed_by_leaving(own_server):
     server = own_server.start("--max-concurrent-requests", 1)
     with concurrent.futures.ThreadPoolExecutor() as pool:
