@@ -11,6 +11,7 @@
 #include "cli/client/job_words.h"
 #include "cli/flags.h"
 #include "cli/say_io.h"
+#include "cli/say_lines.h"
 #include "jobs/job_record.h"
 #include "request/checks.h"
 #include "request/speech.h"
@@ -79,7 +80,7 @@ void fetch(const ServerClient& server, const JobsOptions& options) {
   const std::string& id = *options.id;
   Json job = server.call({.path = job_path(id)});
   if (job.at("kind") == "pull") throw refusal("", "A pull makes no file.", "Use `kinevox jobs show`.");
-  std::string extension = job.at("kind") == "video" ? "mp4" : job.value(Json::json_pointer("/request/format"), "");
+  std::string extension = job.value(Json::json_pointer("/request/format"), "mp4");  // Only clips have none.
   if (!is_plain_word(extension)) extension.clear();
   const std::string name = options.output.value_or(fmt::format("{}.{}", id, extension));
 
@@ -101,8 +102,13 @@ void fetch(const ServerClient& server, const JobsOptions& options) {
   download(server, job_path(id) + "/content", descriptor, name);
   Json report = {{"output", file ? file->commit().string() : "-"}};
   report.update(job.at("result"));
-  if (options.json) return print_json(report);
-  if (file) print_result(report.at("output").get<std::string>());
+  note_lines(report);
+  if (options.json) {
+    print_json(report);
+  } else if (file) {
+    print_result(report.at("output").get<std::string>());
+  }
+  exit_if_flagged(report);
 }
 
 void check_options(const JobsOptions& options) {
@@ -143,7 +149,7 @@ void add_jobs(CLI::App& app) {
   flags.name("ACTION", "", "list, show, fetch, cancel or rm [list]", options->action);
   flags.name("ID", "", "The job's", options->id);
   flags.name("--status", "NAME", "List only queued, running, succeeded, failed or cancelled", options->status);
-  flags.name("--kind", "NAME", "List only speech, video or pull", options->kind);
+  flags.name("--kind", "NAME", "List only that kind, such as speech, video, retake or image", options->kind);
   flags.number("--limit", "List the newest N [20]", options->limit);
   flags.name("-o,--output", "FILE", "Where to fetch to; - is stdout [the id, with its extension]", options->output);
   flags.server(options->server);

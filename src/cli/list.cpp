@@ -10,6 +10,7 @@
 #include "cli/console.h"
 #include "cli/progress.h"
 #include "hub/hub.h"
+#include "hub/licenses.h"
 #include "hub/wording.h"
 
 namespace kinevox {
@@ -24,6 +25,7 @@ struct ListOptions {
 };
 
 Json to_json(const ListedModel& model) {
+  const auto [license, url, note] = license_of(model.kind, model.repository);
   return {{"name", model.name},
           {"repository", model.repository},
           {"kind", to_string(model.kind.variant)},
@@ -34,7 +36,8 @@ Json to_json(const ListedModel& model) {
           {"disk_bytes", model.disk_bytes},
           {"download_bytes", model.download_bytes > 0 ? Json(model.download_bytes) : Json()},
           {"path", model.state == State::ready ? Json(model.path.string()) : Json()},
-          {"in_place", model.in_place}};
+          {"in_place", model.in_place},
+          {"license", {{"name", license}, {"url", url}, {"note", note}}}};
 }
 
 // Empty if no model is in that state.

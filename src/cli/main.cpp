@@ -10,11 +10,19 @@
 #include <span>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/interrupt.h"
+#include "cli/completion.h"
 #include "cli/console.h"
 #include "cli/doctor.h"
+#include "cli/footage.h"
+#include "cli/image.h"
 #include "cli/jobs.h"
+#include "cli/keys.h"
 #include "cli/list.h"
+#include "cli/ltx_desktop.h"
+#include "cli/manual.h"
+#include "cli/pieces.h"
 #include "cli/ps.h"
 #include "cli/pull.h"
 #include "cli/qualify.h"
@@ -22,6 +30,9 @@
 #include "cli/say.h"
 #include "cli/serve.h"
 #include "cli/stop.h"
+#include "cli/talk.h"
+#include "cli/transcribe.h"
+#include "cli/version.h"
 #include "cli/video.h"
 #include "cli/voices.h"
 
@@ -32,6 +43,8 @@ constexpr const char* kExamples = R"(Examples:
   kinevox say "Hello from Kinevox." -o hello.wav
   kinevox say --file chapter.txt -o chapter.mp3
   kinevox video "a fox crossing a frozen lake" -o fox.mp4
+  kinevox extend fox.mp4 --seconds 4 --prompt "it reaches the shore"
+  kinevox talk --image me.jpg --text "Hello." -o hello.mp4
   kinevox pull qwen3-tts
   kinevox say "In my own voice." --ref-audio me.m4a -o clone.wav
 
@@ -90,6 +103,12 @@ Error usage_error(const CLI::App& app, std::string_view complaint) {
   if (!stray.empty() && (verb == nullptr || !verb->get_subcommands({}).empty()))
     return error(fmt::format("There is no verb called '{}'.", stray));
   if (!stray.empty()) {
+    for (const char* flag : {"--text", "--prompt"}) {
+      const CLI::Option* words = verb->get_option_no_throw(flag);
+      if (words == nullptr || !words->empty() || words->get_group().empty()) continue;
+      return error(fmt::format("The argument '{}' has no place.", stray),
+                   fmt::format("Give words after {}, in quotes. ", flag));
+    }
     return error(fmt::format("The argument '{}' is one too many.", stray),
                  "Put quotes round words that belong together. ");
   }
@@ -105,7 +124,8 @@ std::string flag_at_fault(const CLI::App& app, const Error& error) {
   std::ranges::replace(flag, '_', '-');
   const CLI::App* verb = chosen_verb(app);
   const CLI::Option* option = verb != nullptr ? verb->get_option_no_throw(flag) : nullptr;
-  if (option == nullptr || (option->empty() && error.code() != ErrorCode::invalid_request)) return "";
+  if (option == nullptr) return "";
+  if (option->empty() && (error.code() != ErrorCode::invalid_request || option->get_group().empty())) return "";
   return flag + ": ";
 }
 
@@ -132,24 +152,38 @@ int fail(const CLI::App& app, const Error& error, bool json) {
   return code == invalid_request || code == model_not_found ? 2 : 1;
 }
 
+// Answers the two requests that come from a shell's completion and from the installer, and not from people.
+bool describe_self(const CLI::App& app, std::span<char*> arguments) {
+  const std::string_view request = arguments.empty() ? "" : arguments.front();
+  if (request == "--manual" && arguments.size() == 1) {
+    print_result(manual_page(app));
+    return true;
+  }
+  if (request == "--complete") write_all(STDOUT_FILENO, completions(app, arguments.subspan(1)), "stdout");
+  return request == "--complete";
+}
+
 int run(int argc, char** argv) {
   prepare_process();
   const bool json = wants_json({argv, argv + argc});
   exit_on_interrupt([json] { report(Error({.code = ErrorCode::cancelled, .cause = "Stopped."}), "", json); });
 
-  CLI::App app("Kinevox makes video and speech on this machine.\n", "kinevox");
+  CLI::App app("Kinevox makes video, images and speech on this machine.\n", "kinevox");
   try {
     app.get_formatter()->label("SUBCOMMAND", "VERB");
     app.set_help_flag("-h,--help", "Show this help");
-    app.set_version_flag("--version", "kinevox " KINEVOX_VERSION, "Show the version");
+    app.set_version_flag("--version", version_text(), "Show the version, the commit and the engines");
     app.require_subcommand(0, 1);
-    for (const auto add : {add_say, add_video, add_voices, add_serve, add_jobs, add_ps, add_stop, add_pull, add_list,
-                           add_rm, add_doctor, add_qualify}) {
+    for (const auto add :
+         {add_say,    add_video, add_retake, add_extend,      add_bridge, add_talk,   add_image, add_transcribe,
+          add_voices, add_serve, add_node,   add_ltx_desktop, add_jobs,   add_ps,     add_stop,  add_pull,
+          add_list,   add_rm,    add_pieces, add_keys,        add_doctor, add_qualify}) {
       add(app);
     }
     for (CLI::App* verb : app.get_subcommands({})) verb->group("Verbs");
     app.footer(kExamples);  // Last, or the verbs would inherit it.
 
+    if (describe_self(app, {argv + std::min(argc, 1), argv + argc})) return 0;
     if (argc == 2 && std::string_view(argv[1]) == "help") throw CLI::CallForHelp();
     app.parse(argc, argv);
     if (chosen_verb(app) == nullptr) throw CLI::CallForHelp();

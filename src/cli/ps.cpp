@@ -28,7 +28,8 @@ std::string describe_workers(const Json& workers) {
         worker.at("engine_active_bytes").get<std::int64_t>() + worker.at("engine_cache_bytes").get<std::int64_t>();
     rows.push_back({printable(worker.at("model").get<std::string>()), worker.at("state"), worker.value("engine", "-"),
                     worker.at("device"), worker.at("requests").dump(), format_bytes(worker.at("resident_bytes")),
-                    worker.at("device") == "cpu" ? "-" : format_bytes(on_gpu), worker.at("pid").dump()});
+                    worker.at("device").get<std::string>().starts_with("cpu") ? "-" : format_bytes(on_gpu),
+                    worker.at("pid").dump()});
   }
   return format_table(rows);
 }
@@ -47,6 +48,30 @@ std::string describe_leases(const Json& leases) {
   return format_table(rows);
 }
 
+std::string describe_nodes(const Json& nodes) {
+  std::vector<TableRow> rows = {{"NODE", "DEVICES", "JOBS", "FREE MEMORY", "LOADED"}};
+  for (const Json& node : nodes) {
+    const Json& telemetry = node.at("telemetry");
+    std::string loaded;
+    for (const Json& worker : telemetry.at("workers")) {
+      if (worker.at("model").is_string())
+        loaded += (loaded.empty() ? "" : ", ") + worker.at("model").get<std::string>();
+    }
+    rows.push_back({printable(node.at("name").get<std::string>()), node.at("devices").dump(), node.at("jobs").dump(),
+                    format_bytes(telemetry.at("memory").at("system_available_bytes")), printable(loaded)});
+  }
+  return format_table(rows);
+}
+
+Json nodes_of(const ServerClient& server) {
+  try {
+    return server.call({.path = "/v1/nodes"}).at("data");
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::not_found) throw;
+    return Json::array();  // The server is older.
+  }
+}
+
 void ps(const PsOptions& options) {
   const ServerClient server = ServerClient::require(options.server);
   const Json telemetry = server.call({.path = "/v1/telemetry"});
@@ -56,15 +81,18 @@ void ps(const PsOptions& options) {
   for (const Json& worker : telemetry.at("workers")) {
     if (!worker.at("model").is_null()) workers.push_back(worker);  // One more may be there to check requests.
   }
+  const Json nodes = nodes_of(server);
   const Json pid = server.own() != nullptr ? Json(server.own()->pid) : Json();
   if (options.json) {
-    return print_json(
-        {{"url", server.url()}, {"pid", pid}, {"workers", workers}, {"jobs", running}, {"leases", leases}});
+    Json all = {{"url", server.url()}, {"pid", pid}, {"workers", workers}, {"jobs", running}, {"leases", leases}};
+    if (!nodes.empty()) all["nodes"] = nodes;
+    return print_json(all);
   }
   std::string text = fmt::format("The server is at {}{}.\n\n{}", server.url(),
                                  pid.is_null() ? "" : ", pid " + pid.dump(), describe_workers(workers));
   if (!running.empty()) text += "\n\n" + describe_jobs(running);
   if (!leases.empty()) text += "\n\n" + describe_leases(leases);
+  if (!nodes.empty()) text += "\n\n" + describe_nodes(nodes);
   print_result(text);
 }
 

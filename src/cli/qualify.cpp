@@ -14,7 +14,7 @@
 #include "cli/qualify/known_runs.h"
 #include "cli/qualify/summary.h"
 #include "cli/qualify/trial.h"
-#include "cli/video_options.h"
+#include "cli/visual/options.h"
 #include "jobs/video_service.h"
 #include "request/checks.h"
 
@@ -71,7 +71,7 @@ Schedule schedule(const QualifyOptions& options) {
   const Models& models = runtime.models();
   const VideoService service(runtime);
   const std::string name = options.request.model.value_or(models.default_video());
-  const VideoModel model = models.find_video(name, /*text_encoder=*/true);
+  const VideoModel model = models.find_video(name, {});
   const std::vector<LeaseStatus> named_lease = runtime.leases().status();
 
   Schedule found{.model = model.name};
@@ -95,7 +95,7 @@ Schedule schedule(const QualifyOptions& options) {
     throw refusal("keep", fmt::format("Cannot make the folder {}: {}.", options.keep->string(), failure.message()),
                   "Name one that you can write in.");
   }
-  models.video(name, /*text_encoder=*/true);
+  models.video(name, {});
   found.machine = describe_machine(runtime);
   return found;
 }

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -60,10 +61,7 @@ fs::path default_name(const SayFiles& files, AudioFormat format) {
 }
 
 void check_not_an_input(const fs::path& output, const SayFiles& files, const std::optional<fs::path>& ref_audio) {
-  const fs::path text_file = files.text.value_or("-") != "-"   ? ""
-                             : files.file.value_or("-") == "-" ? "/dev/stdin"
-                                                               : *files.file;
-  if (same_file(output, text_file) || same_file(output, ref_audio.value_or(""))) {
+  if (same_file(output, text_file_of(files)) || same_file(output, ref_audio.value_or(""))) {
     throw refusal("output", fmt::format("{} is also an input, and would be lost.", output.string()),
                   "Choose another name.");
   }
@@ -91,6 +89,28 @@ std::string read_text(const SayFiles& files) {
                   "Give it in quotes (kinevox say \"Hello.\"), with --file, or through a pipe.");
   }
   return read_text_from(STDIN_FILENO, "Standard input", "text");
+}
+
+void read_source(const SayFiles& files, BookRequest& request) {
+  const bool named = files.file && !files.text && files.file != "-";
+  if (named && !request.text_format) {
+    request.text_format = book_format_of(*files.file);
+    if (request.text_format == BookFormat::markdown && !request.cast.empty()) request.text_format.reset();
+  }
+  if (named && request.text_format == BookFormat::epub) {
+    if (::access(files.file->c_str(), R_OK) != 0) throw blame("file", io_error("read", *files.file));
+    if (!fs::is_regular_file(*files.file)) {
+      throw refusal("file", fmt::format("{} is not a file, as an EPUB must be.", *files.file), "Name one.");
+    }
+    request.document = *files.file;
+  } else {
+    request.speech.text = read_text(files);
+  }
+}
+
+fs::path text_file_of(const SayFiles& files) {
+  if (files.text.value_or("-") != "-") return {};
+  return files.file.value_or("-") == "-" ? "/dev/stdin" : *files.file;
 }
 
 bool is_stdout(const std::string& output) {
@@ -121,6 +141,11 @@ SayOutput::SayOutput(const SayFiles& files, const std::optional<fs::path>& ref_a
   if (::isatty(destination_.descriptor) != 0) {
     throw refusal("output", "Audio cannot be written to a terminal.", "Pipe it to a player, or name a file.");
   }
+}
+
+bool SayOutput::is_stream() const {
+  struct stat status {};
+  return ::fstat(destination_.descriptor, &status) != 0 || !S_ISREG(status.st_mode);
 }
 
 }  // namespace kinevox

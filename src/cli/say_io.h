@@ -7,6 +7,7 @@
 
 #include "base/output_file.h"
 #include "jobs/speech_service.h"
+#include "request/book_request.h"
 
 namespace kinevox {
 
@@ -21,6 +22,12 @@ struct SayFiles {
 // The text from whichever source was named, or else from stdin, as clean UTF-8.
 std::string read_text(const SayFiles& files);
 
+// The same into a request, with the format that a file's name tells. An EPUB becomes its document.
+void read_source(const SayFiles& files, BookRequest& request);
+
+// The file that read_text() reads, if any.
+std::filesystem::path text_file_of(const SayFiles& files);
+
 // Whether the audio goes to stdout, by "-" or by a path such as /dev/stdout.
 bool is_stdout(const std::string& output);
 
@@ -31,6 +38,9 @@ class SayOutput {
 
   AudioFormat format() const { return format_; }
   const SpeechOutput& destination() const { return destination_; }
+
+  // Anything but a regular file.
+  bool is_stream() const;
 
   // Makes the file appear, and gives its path: "-" for stdout.
   std::string commit() { return file_ ? file_->commit().string() : "-"; }

@@ -14,15 +14,15 @@ void add_input_and_output(CLI::App& say, SayOptions& options) {
     files.output = path;
     if (is_stdout(path)) take_stdout();
   });
-  flags.add("--format", "NAME", "wav, mp3, opus, flac, aac, m4a or pcm [by extension]",
+  flags.add("--format", "NAME", "wav, mp3, opus, flac, aac, m4a, m4b or pcm [by extension]",
             [&](const std::string& name) { files.format = parse_audio_format(name); });
-  flags.number("--sample-rate", "Of the output, in Hz [the model's]", options.request.sample_rate);
+  flags.number("--sample-rate", "Of the output, in Hz [the model's]", options.request.speech.sample_rate);
   flags.add("--speed", "X", "The tempo, from 0.25 to 4; the pitch stays [1]",
-            [&](const std::string& value) { options.request.speed = parse_number<double>(value, "speed"); });
-  flags.name("--file", "FILE", "Read the text from a file, in UTF-8 or UTF-16", files.file);
+            [&](const std::string& value) { options.request.speech.speed = parse_number<double>(value, "speed"); });
+  flags.name("--file", "FILE", "Read a file of text, Markdown or EPUB", files.file);
   flags.name("TEXT", "", "What to say. Without it or --file, stdin is read", files.text);
   say.add_flag_callback(
-         "--no-normalize", [&] { options.request.normalize = false; },
+         "--no-normalize", [&] { options.request.speech.normalize = false; },
          "Give the model the text as it is, with its markup and digits")
       ->disable_flag_override();
   say.add_flag("--preview", options.preview, "Print what the model would be given, and say nothing")
@@ -58,8 +58,50 @@ void add_sampling(CLI::App& say, SpeechRequest& request) {
             [&](const std::string& name) { request.solver = parse_solver(name); });
 }
 
+// --NAME and --no-NAME.
+void add_switch(CLI::App& say, const char* heading, const std::string& name, const char* help, const char* no_help,
+                std::optional<bool>& target) {
+  for (const bool on : {true, false}) {
+    const auto set = [&target, name, on] {
+      if (target == !on) throw refusal(name, fmt::format("--{0} and --no-{0} disagree.", name), "Give one.");
+      target = on;
+    };
+    say.add_flag_callback((on ? "--" : "--no-") + name, set, on ? help : no_help)
+        ->disable_flag_override()
+        ->group(heading);
+  }
+}
+
+Role parse_role(const std::string& value) {
+  const std::size_t mark = value.find('=');
+  if (mark == std::string::npos) {
+    throw refusal("cast", fmt::format("'{}' is not understood.", value), "Give a speaker and a voice: Anna=serena.");
+  }
+  return {decode_text(value.substr(0, mark), "The speaker", "cast"), value.substr(mark + 1)};
+}
+
+void add_lines(CLI::App& say, SayOptions& options) {
+  constexpr const char* kHeading = "Books and scripts (made line by line, as any long text is)";
+  BookRequest& request = options.request;
+  const Flags flags(say, kHeading);
+  add_switch(say, kHeading, "verify", "Listen to each line, and remake a bad one [for a long text]", "Check nothing",
+             request.verify);
+  flags.name("--verify-model", "NAME", "The Whisper model that listens [whisper-base]", request.verify_model);
+  flags.number("--takes", "The most attempts at one line [3]", request.takes);
+  flags.parsed("--text-format", "NAME", "text, markdown, epub or script [by extension]", request.text_format,
+               parse_book_format);
+  flags.each("--cast", "SPEAKER=VOICE", "The voice of a speaker in a script; may be repeated",
+             [&](const std::string& value) { request.cast.push_back(parse_role(value)); });
+  flags.each("--captions", "FILE", "Also write captions, as .srt or .vtt; may be repeated",
+             [&](const std::string& path) { options.captions.files.push_back(path); });
+  flags.add("--captions-by", "UNIT", "sentence or word [sentence]",
+            [&](const std::string& name) { options.captions.unit = parse_caption_unit(name, "captions_by"); });
+  add_switch(say, kHeading, "lines", "Make even a short text line by line", "Make even a long text in one pass",
+             request.lines);
+}
+
 void add_hardware(CLI::App& say, SayOptions& options) {
-  SpeechRequest& request = options.request;
+  SpeechRequest& request = options.request.speech;
   const Flags flags(say, "Hardware");
   flags.device_and_engine(request.device, request.engine);
   flags.venue(options.venue);
@@ -71,8 +113,9 @@ void add_hardware(CLI::App& say, SayOptions& options) {
 
 void add_say_options(CLI::App& say, SayOptions& options) {
   add_input_and_output(say, options);
-  add_voice(say, options.request);
-  add_sampling(say, options.request);
+  add_voice(say, options.request.speech);
+  add_lines(say, options);
+  add_sampling(say, options.request.speech);
   add_hardware(say, options);
 }
 

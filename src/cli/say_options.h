@@ -1,9 +1,10 @@
 // The flags of `say`.
 #pragma once
 
+#include "cli/say_captions.h"
 #include "cli/say_io.h"
 #include "cli/venue_options.h"
-#include "request/speech.h"
+#include "request/book_request.h"
 
 namespace CLI {
 class App;
@@ -12,8 +13,10 @@ class App;
 namespace kinevox {
 
 struct SayOptions {
-  SpeechRequest request{.seed = random_seed()};  // All but its text and format, which come from `files`.
+  // All but its text and format, which come from `files`.
+  BookRequest request{.speech = {.seed = random_seed()}};
   SayFiles files;
+  CaptionOptions captions;
   VenueOptions venue;
   bool json = false;
   bool preview = false;

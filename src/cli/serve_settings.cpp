@@ -24,12 +24,15 @@ constexpr double kYearSeconds = 365 * 86'400;
 constexpr auto kOptions = std::to_array<ServeOption>({
     {"host", "ADDRESS", "Where to listen; beyond loopback it needs a key [127.0.0.1]"},
     {"port", "N", "0 takes a free one [8000]"},
-    {"model", "NAME=FOLDER", "Serve a local folder or .onnx file under a name; repeatable", true},
+    {"model", "NAME=FOLDER",
+     "Serve a folder, .onnx or .gguf file by a name, or with NAME alone set the default speech model; repeatable",
+     true},
     {"api_key", "KEY", "The bearer token that clients must send [none]"},
     {"allowed_hosts", "NAMES", "Names by which clients may reach a server with no key", true},
     {"allowed_origins", "ORIGINS", "Web pages that may call it, such as http://localhost:5173", true},
     {"device", "NAME", "For requests that leave the choice: auto, cpu, cuda, cuda:N or metal [auto]"},
     {"engine", "NAME", "Likewise: auto, torch or mlx [auto]"},
+    {"cpu_devices", "N", "Divide the CPU into this many devices, which run a job each [1]"},
     {"lease_file", "FILE", "The lock to hold while a job runs, on any device [one for each GPU]"},
     {"max_queue", "N", "The most jobs that may be queued or running [1000]"},
     {"retention_days", "X", "Delete jobs and uploads after this long, or never [never]"},
@@ -37,12 +40,19 @@ constexpr auto kOptions = std::to_array<ServeOption>({
     {"silence_seconds", "X", "Kill a worker that shows no life for this long [30]"},
     {"stall_seconds", "X", "Kill a worker that makes no progress for this long [1800]"},
     {"cancel_seconds", "X", "Kill a worker that has not obeyed a cancel after this long [0.5]"},
+    {"cluster", "URL", "The NATS server through which machines share jobs, such as nats://HOST:4222 [none]"},
+    {"cluster_credentials", "FILE", "A NATS .creds file; a password or token goes in the URL"},
+    {"cluster_ca", "FILE", "The authority of the NATS server's certificate [the system's]"},
+    {"cluster_cert", "FILE", "This machine's certificate, if the NATS server asks for one"},
+    {"cluster_key", "FILE", "Its private key"},
+    {"node_name", "NAME", "What the cluster calls this machine [its host name]"},
+    {"node_seconds", "X", "Give a job to another node once its own is silent for this long [15]"},
     {"only", "MODEL", "Run this model and no other"},
     {"speech_model", "MODEL", "For speech that names no model [the best on the disk]"},
     {"speech_voice", "VOICE", "For /v1/audio and /stream, when they name no voice [the model's]"},
     {"inference_steps", "N", "Likewise, VibeVoice's steps [5]"},
     {"reference_folder", "FOLDER", "Let those routes name recordings in it by path [none]"},
-    {"max_concurrent_requests", "N", "The most that those routes speak at once [16]"},
+    {"max_concurrent_requests", "N", "The most that those routes speak at once [128]"},
     {"startup_warmup", nullptr, "Load the speech model at the start [if a model or voice is given]"},
     {"lazy_load", nullptr, "Load nothing until it is asked for, whatever --startup-warmup says"},
 });
@@ -72,6 +82,7 @@ class Layer {
     list("allowed_origins", settings.http.allowed_origins);
     if (const auto device = text("device")) settings.preference.device = parse_device(*device);
     if (const auto engine = text("engine")) check_engine(settings.preference.engine = *engine);
+    number("cpu_devices", settings.runtime.cpu_devices, 1, 64);
     if (const auto file = text("lease_file")) settings.runtime.lease_file = path(*file);
     number("max_queue", settings.queue.max_unfinished, 1, 1'000'000);
     read_retention(settings.queue.retention_days);
@@ -82,6 +93,7 @@ class Layer {
     if (const auto model = text("only")) settings.models.only = model;
     if (const auto model = text("speech_model")) settings.models.default_speech = model;
     read_speech(settings.speech);
+    read_cluster(settings.cluster);
     fields_.finish();
   }
 
@@ -98,6 +110,16 @@ class Layer {
     number("max_concurrent_requests", settings.max_concurrent_requests, 1, 256);
     if (const auto on = turned_on("startup_warmup")) settings.startup_warmup = on;
     settings.lazy_load = turned_on("lazy_load").value_or(settings.lazy_load);
+  }
+
+  void read_cluster(cluster::Settings& settings) {
+    if (const auto url = text("cluster")) settings.url = url;
+    if (const auto file = text("cluster_credentials")) settings.credentials = path(*file);
+    if (const auto file = text("cluster_ca")) settings.ca = path(*file);
+    if (const auto file = text("cluster_cert")) settings.certificate = path(*file);
+    if (const auto file = text("cluster_key")) settings.key = path(*file);
+    if (const auto name = text("node_name")) settings.node_name = name;
+    number("node_seconds", settings.node_seconds, 2.0, 3600.0);
   }
 
   std::optional<bool> turned_on(const char* key) {
@@ -204,12 +226,31 @@ void apply_variable(const std::string& name, const char* key, const ServeFlags& 
   }
 }
 
+void check_cluster(const ServerSettings& settings) {
+  const cluster::Settings& cluster = settings.cluster;
+  if (cluster.url && settings.desktop) {
+    throw refusal("cluster", "LTX Desktop's backend runs on one machine.", "Leave out --cluster or --ltx-desktop.");
+  }
+  if (!cluster.url && (cluster.credentials || cluster.ca || cluster.certificate || cluster.key || cluster.node_name ||
+                       cluster.node_seconds != cluster::Settings().node_seconds)) {
+    throw refusal("cluster", "There are settings for a cluster, and no cluster.", "Give --cluster URL too.");
+  }
+}
+
 }  // namespace
 
 std::span<const ServeOption> serve_options() { return kOptions; }
 
+bool is_node_option(const ServeOption& option) {
+  constexpr auto kShared =
+      std::to_array<std::string_view>({"model", "device", "engine", "cpu_devices", "lease_file", "idle_seconds",
+                                       "silence_seconds", "stall_seconds", "cancel_seconds", "only", "node_name"});
+  return std::ranges::count(kShared, option.key) > 0 || std::string_view(option.key).starts_with("cluster");
+}
+
 ServerSettings read_server_settings(const ServeFlags& flags) {
   ServerSettings settings{.home = fs::absolute(data_folder()), .hub = HubSettings::from_environment()};
+  settings.http.saved_key_file = api_key_file(settings.home);
   if (const fs::path file = flags.config.value_or(settings.home / "config.toml"); flags.config || fs::exists(file)) {
     apply_file(file, settings);
   }
@@ -217,7 +258,18 @@ ServerSettings read_server_settings(const ServeFlags& flags) {
   for (const ServeOption& option : kOptions) {
     if (option.key != std::string_view("model")) apply_variable(variable_of(option.key), option.key, flags, settings);
   }
+  if (flags.ltx_desktop) {
+    desktop::apply_launch(settings);
+    apply_variable("LTX_PORT", "port", flags, settings);
+    apply_variable("LTX_FAST_VIDEO_ENGINE", "engine", flags, settings);
+  }
   Layer(Fields::of_text(flags.values), "").apply(settings);
+  if (flags.ltx_desktop) desktop::check_launch(settings);
+  check_cluster(settings);
+  if (settings.runtime.cpu_devices > 1 && settings.runtime.lease_file) {
+    throw refusal("cpu_devices", "Each CPU device has its own lease, and the lease file is one for all devices.",
+                  "Leave out either setting.");
+  }
   if (auto& model = settings.models.default_speech;
       model && speech::means_default_model(*model) && !settings.models.served.contains(*model)) {
     model.reset();

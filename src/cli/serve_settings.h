@@ -22,9 +22,14 @@ struct ServeOption {
 
 std::span<const ServeOption> serve_options();
 
+// Whether `kinevox node` has it too. The rest concern only a server's clients.
+bool is_node_option(const ServeOption& option);
+
 struct ServeFlags {
   std::optional<std::filesystem::path> config;              // Without one, config.toml at home, if it is there.
   std::vector<std::pair<std::string, std::string>> values;  // By key.
+  bool ltx_desktop = false;
+  bool exit_with_parent = false;
 };
 
 // An Error says which file, variable or flag is at fault.

@@ -23,6 +23,7 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr const char* kExamples = R"(Examples:
+  kinevox voices add Anna --from clip.m4a
   kinevox voices add Anna --from clip.m4a --text "What the clip says."
   kinevox voices add Narrator --describe "An old storyteller, slow and warm."
   kinevox say "Once upon a time." --voice Narrator
@@ -36,6 +37,8 @@ struct VoicesOptions {
   VoiceDesign design{.seed = random_seed()};
   std::optional<std::filesystem::path> lease_file;
   std::optional<std::string> new_name;
+  bool transcribe = false;
+  bool no_transcribe = false;
   bool json = false;
 };
 
@@ -54,21 +57,39 @@ void show_saved(const SavedVoice& voice, bool json) {
   print_result(fmt::format("Saved the voice '{}' ({}).", voice.name, format_seconds(voice.duration)));
 }
 
+void add_recording(Runtime& runtime, VoicesOptions options, StatusLine& status) {
+  NewVoice& wanted = options.voice;
+  if (options.transcribe || wanted.listener.model) wanted.transcribe = true;
+  if (options.no_transcribe && std::exchange(wanted.transcribe, false) == true) {
+    throw refusal("no_transcribe", "Whisper is both asked for and declined.", "Leave out one of the two options.");
+  }
+  wanted.listener.model = Venue(VenueOptions()).name_here(wanted.listener.model);
+  const SavedVoice voice = VoiceService(runtime).add(wanted, given(options.file.value(), "from"), local_run(status));
+  if (!wanted.text && voice.transcript) {
+    print_note(fmt::format("Whisper heard: {}\nIf that is wrong, add the voice again with --text and --replace.",
+                           *voice.transcript));
+  }
+  show_saved(voice, options.json);
+}
+
 void add(const CLI::App& verb, VoicesOptions options) {
   if (options.file.has_value() == options.description.has_value()) {
     throw refusal("", "A voice comes either from a recording or from a description.",
                   "Give one of --from FILE and --describe TEXT.");
   }
   Runtime runtime = local_runtime(options.lease_file);
+  StatusLine status;
   if (options.file) {
     for (const char* field : {"model", "language", "seed", "device", "engine", "lease-file"}) {
       if (verb.count(fmt::format("--{}", field)) == 0) continue;
       throw refusal("", fmt::format("--{} is for --describe. A recording is saved for every model.", field),
                     "Leave the option out.");
     }
-    return show_saved(VoiceService(runtime).add(options.voice, given(*options.file, "from")), options.json);
+    return add_recording(runtime, std::move(options), status);
   }
-  StatusLine status;
+  if (const auto flag = first_given(verb, {"--transcribe", "--no-transcribe", "--whisper"})) {
+    throw refusal(*flag, "A designed voice has the words that it was given to say.", "Leave the option out.");
+  }
   options.design.description = options.description.value_or("");
   options.design.model = Venue(VenueOptions()).name_here(options.design.model);
   const SpeechEvents events{.progress = [&](const SpeechProgress&) { status.show("Designing the voice"); },
@@ -133,6 +154,10 @@ void declare_add(CLI::App& verb, VoicesOptions& options) {
   flags.name("--from", "FILE", "A recording with 3 to 15 seconds of clear speech", options.file);
   flags.words("--describe", "TEXT", "Or a description, from which the voice is designed once", options.description);
   flags.words("--text", "TEXT", "What the recording says, or what the designed voice is to say", options.voice.text);
+  const Flags listen(verb, "With --from and no --text, Whisper writes the words down");
+  listen.set("--transcribe", "Fail if it cannot, and save no voice", options.transcribe, true);
+  listen.name("--whisper", "NAME", "Use this model of it [whisper-base]", options.voice.listener.model);
+  listen.set("--no-transcribe", "Save the voice without a transcript", options.no_transcribe, true);
   const Flags design(verb, "With --describe");
   design.name("--model", "NAME", "A VoiceDesign model [chosen]", options.design.model);
   design.words("--language", "NAME", "The language of the text [auto]", options.design.language);

@@ -20,6 +20,7 @@ BASE = MODELS / "qwen3-tts"
 CUSTOM_VOICE = MODELS / "qwen3-tts-customvoice"
 VOICE_DESIGN = MODELS / "qwen3-tts-voicedesign"
 ENDLESS = MODELS / "qwen3-tts-endless"
+WHISPER = MODELS / "whisper"
 
 FRAME = 1920  # Samples of Qwen3-TTS.
 PIECE = 19 * FRAME  # A tiny model stops after this much, whatever the text.
@@ -71,6 +72,7 @@ class Kinevox:
             "HOME": str(root),
             "HF_HOME": str(root / "hf"),
             "HF_HUB_OFFLINE": "1",
+            "KINEVOX_LTX_ENDPOINT": "nowhere",  # No address, so that no test can reach the real service.
             "CUDA_VISIBLE_DEVICES": "",
             "OMP_NUM_THREADS": "1",
         }

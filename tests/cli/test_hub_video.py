@@ -43,14 +43,21 @@ NEEDED = {
         "model_patches/ltx-2.5-duration-head-bf16.safetensors",
     ),
 }
-UNUSED = weights("ltx-2.3-22b-dev.safetensors", "vae/ltx-2.5-video-vae-bf16.safetensors")
+GUIDED = {
+    LTX_2_3: weights("ltx-2.3-22b-dev.safetensors", "ltx-2.3-22b-distilled-lora-384-1.1.safetensors"),
+    LTX_2_5: weights(
+        "diffusion_models/ltx-2.5-22b-dev-transformer-bf16.safetensors",
+        "loras/ltx-2.5-22b-distilled-lora-450-bf16.safetensors",
+    ),
+}
+UNUSED = weights("ltx-2.3-temporal-upscaler-x2-1.0.safetensors", "vae/ltx-2.5-video-vae-bf16.safetensors")
 
 
 @pytest.fixture
 def client(tmp_path):
     with MockHub() as hub:
         for repository, files in NEEDED.items():
-            hub.publish(repository, files | UNUSED)
+            hub.publish(repository, files | GUIDED.get(repository, {}) | UNUSED)
         yield Client(hub, tmp_path)
 
 
@@ -87,6 +94,25 @@ def test_a_model_is_pulled_listed_and_removed(client, name, repositories):
     assert client.hub.requests == []
 
     assert client.json("rm", name)["freed_bytes"] == size
+    assert list(client.cache.glob("models--*")) == []
+
+
+@pytest.mark.parametrize(("name", "repository"), [("ltx-2.3", LTX_2_3), ("ltx-2.5", LTX_2_5)])
+@pytest.mark.parametrize("last", ["", "-dev"])
+def test_a_guided_model_shares_files_which_stay_while_either_needs_them(client, name, repository, last):
+    guided = f"{name}-dev"
+    client.run("pull", name)
+    listed = client.listed()[guided]
+    assert listed["state"] == "absent" and 50e9 < listed["download_bytes"] < 54e9
+    result = client.json("pull", guided)
+    assert (result["model"], result["downloaded_bytes"]) == (guided, sum(map(len, GUIDED[repository].values())))
+    assert cached(client, repository) == NEEDED[repository] | GUIDED[repository]
+
+    first = name if last else guided
+    own = client.listed()[first]["disk_bytes"]
+    assert client.json("rm", first)["freed_bytes"] == own
+    assert [client.listed()[model]["state"] for model in (first, name + last)] == ["absent", "ready"]
+    client.run("rm", name + last)
     assert list(client.cache.glob("models--*")) == []
 
 

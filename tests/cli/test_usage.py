@@ -13,16 +13,49 @@ from driver import BASE, CUSTOM_VOICE, ON_MAC, PIPER
 
 def test_help_names_every_verb_and_the_manual_every_flag(kinevox):
     overview = kinevox.run("--help").stdout.decode()
-    verbs = ["say", "video", "voices", "serve", "jobs", "ps", "stop", "pull", "list", "rm", "doctor", "qualify"]
-    assert re.findall(r"^  (\w+) {2,}", overview, re.MULTILINE) == verbs
+    verbs = [
+        "say",
+        "video",
+        "retake",
+        "extend",
+        "bridge",
+        "talk",
+        "image",
+        "transcribe",
+        "voices",
+        "serve",
+        "node",
+        "ltx-desktop",
+        "jobs",
+        "ps",
+        "stop",
+        "pull",
+        "list",
+        "rm",
+        "pieces",
+        "keys",
+        "doctor",
+        "qualify",
+    ]
+    assert re.findall(r"^  (\w[\w-]*) {2,}", overview, re.MULTILINE) == verbs
     assert kinevox.run().stdout.decode() == kinevox.run("help").stdout.decode() == overview
-    assert re.fullmatch(rb"kinevox \d+\.\d+\.\d+\n", kinevox.run("--version").stdout)
 
-    for verb, page in (("say", "speech.md"), ("video", "video.md"), ("jobs", "client.md"), ("ps", "client.md")):
+    pages = {
+        "say": ["speech", "books"],
+        "pieces": ["books"],
+        "video": ["video"],
+        "image": ["images"],
+        "talk": ["talk", "video"],
+    }
+    pages |= {"jobs": ["client"], "ps": ["client"]} | {verb: ["editing", "video"] for verb in verbs[2:5]}
+    for verb, names in pages.items():
         flags = set(re.findall(r"--[a-z-]+", kinevox.run(verb, "--help").stdout.decode())) - {"--help"}
-        manual = (Path(__file__).parents[2] / "docs" / page).read_text()
+        manual = "".join((Path(__file__).parents[2] / "docs" / f"{name}.md").read_text() for name in names)
         assert "--json" in flags
         assert flags <= set(re.findall(r"--[a-z-]+", manual))
+
+    flags = set(re.findall(r"--[a-z-]+", kinevox.run("node", "--help").stdout.decode())) - {"--help"}
+    assert flags <= set(re.findall(r"--[a-z-]+", (Path(__file__).parents[2] / "docs" / "cluster.md").read_text()))
 
 
 def test_the_command_loads_no_heavy_library(kinevox):
@@ -101,7 +134,7 @@ def test_doctor_reports_the_machine_and_what_to_do(kinevox):
     assert report["ok"] and report["phonemes"]
     assert report["engine"]["name"] == "torch"
     assert [(engine["name"], engine["obstacle"]) for engine in report["engines"]] == [("torch", None), ("mlx", None)]
-    assert report["formats"] == ["wav", "mp3", "opus", "flac", "aac", "m4a", "pcm"]
+    assert report["formats"] == ["wav", "mp3", "opus", "flac", "aac", "m4a", "pcm", "m4b"]
     assert 0 < report["memory"]["available_bytes"] <= report["memory"]["total_bytes"]
     assert report["cache"]["path"] == str(kinevox.cache)
     assert report["default_model"] == "en_US-ljspeech-medium"

@@ -4,13 +4,13 @@ import json
 import os
 import shutil
 import signal
-import subprocess
 from fractions import Fraction
 
 import numpy as np
 import pytest
 
 from driver import MODELS, TIMEOUT, ffmpeg
+from visual import photo, pixels, probe
 
 LTX_2_3, LTX_2_5 = MODELS / "ltx-2.3", MODELS / "ltx-2.5"
 SMALL = ("--size", "128x64", "--frames", "9")
@@ -26,20 +26,6 @@ def refusal(kinevox, *arguments, **options):
     error = video(kinevox, *arguments, status=2, **options)["error"]
     assert kinevox.files() == before
     return error["message"]
-
-
-def pixels(kinevox, report):
-    return ffmpeg("-i", kinevox.folder / report["output"], "-f", "rawvideo", "-pix_fmt", "rgb24", "-")
-
-
-def probe(path):
-    command = ["ffprobe", "-v", "error", "-of", "json", "-count_frames", "-show_streams", "-show_format", path]
-    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
-
-
-def photo(kinevox, name, size, source="testsrc"):
-    ffmpeg("-f", "lavfi", "-i", f"{source}=s={size}", "-frames:v", "1", kinevox.root / name)
-    return kinevox.root / name
 
 
 @pytest.mark.parametrize(("model", "fps"), [(LTX_2_3, "24"), (LTX_2_5, "30000/1001")])
@@ -146,6 +132,14 @@ def test_a_bad_request_is_refused(kinevox, arguments, words):
 def test_a_dry_run_names_what_a_folder_lacks(kinevox):
     model = shutil.copytree(LTX_2_3, kinevox.root / "model", ignore=shutil.ignore_patterns("*upscaler*"))
     assert "upscaler" in video(kinevox, "a fox", "--dry-run", model=model, status=1)["error"]["message"]
+
+
+def test_a_clip_with_no_sound_has_the_same_picture(kinevox):
+    silent = video(kinevox, "a fox", *SMALL, "--no-sound")
+    streams = probe(kinevox.folder / silent["output"])["streams"]
+    assert (silent["sound"], [stream["codec_type"] for stream in streams]) == (False, ["video"])
+    assert pixels(kinevox, silent) == pixels(kinevox, video(kinevox, "a fox", *SMALL))
+    assert "keeps its sound" in refusal(kinevox, "a fox", "--no-sound", "--audio", kinevox.record("a.wav"))
 
 
 def test_a_bad_soundtrack_does_not_cost_the_picture(kinevox):

@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "base/files.h"
-#include "cli/video_report.h"
+#include "cli/visual/report.h"
 #include "jobs/job.h"
 
 namespace kinevox {
@@ -23,14 +23,16 @@ bool has_ended(const Json& job) {
   return !status || kinevox::has_ended(*status);
 }
 
-// A job's steps are whole, so a phase that has only one is known by the fraction of the whole job.
 std::optional<VideoProgress> video_progress(const Json& progress) {
-  for (int i = 0; i <= static_cast<int>(VideoPhase::decoding_frames); ++i) {
+  for (int i = 0; i <= static_cast<int>(VideoPhase::writing); ++i) {
     const auto phase = static_cast<VideoPhase>(i);
     if (progress.at("phase").get<std::string>() != to_string(phase)) continue;
-    if (progress.at("steps") != 1) return VideoProgress{phase, progress.at("step"), progress.at("steps")};
-    const double start = overall_fraction({phase, 0}), end = overall_fraction({phase, 1});
-    return VideoProgress{phase, (progress.at("fraction").get<double>() - start) / (end - start)};
+    return VideoProgress{.phase = phase,
+                         .done = progress.at("step"),
+                         .total = progress.at("steps"),
+                         .part = progress.value("part", 0),
+                         .parts = progress.value("parts", 1),
+                         .fraction = progress.at("fraction")};
   }
   return std::nullopt;
 }
@@ -49,22 +51,26 @@ class JobDisplay {
     if (const Json& ahead = job.at("position"); ahead.is_number() && ahead > 0) {
       show_wait(fmt::format("Waiting in the server's queue, with {} ahead", ahead.get<int>()));
     } else if (job.at("progress").is_object()) {
-      show_progress(job.at("progress"));
+      show_progress(job.at("progress"), /*only_speech=*/job.at("kind") == "speech");
     }
   }
 
  private:
-  void show_progress(const Json& progress) {
+  void show_progress(const Json& progress, bool only_speech) {
     const std::string phase = progress.at("phase"), detail = progress.at("detail");
     const auto percent = [&] { return static_cast<int>(progress.at("fraction").get<double>() * 100); };
     if (const std::optional<VideoProgress> video = video_progress(progress)) {
       video_.show(*video);
     } else if (phase == "waiting_for_lease") {
       show_wait(detail);
+    } else if (phase == "waiting_for_node") {
+      show_wait(detail.empty() ? "Waiting for a node" : "Waiting for a node. " + detail);
     } else if (phase == "warming") {
       line_.show("Loading " + reword_(detail));
+    } else if (phase == "joining") {
+      line_.show("Joining: " + detail);
     } else if (phase == "speaking") {
-      line_.show(fmt::format("Speaking: {}% of the text, {}", percent(), detail));
+      line_.show(only_speech ? fmt::format("Speaking: {}% of the text, {}", percent(), detail) : "Speaking: " + detail);
     } else if (phase == "downloading" && progress.at("fraction").is_number()) {
       line_.show(fmt::format("Downloading {}: {}%", detail, percent()));
     }

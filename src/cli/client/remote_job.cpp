@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "hub/wording.h"
 #include "jobs/ids.h"
 #include "request/checks.h"
 #include "request/speech.h"
@@ -16,6 +17,7 @@ using Json = nlohmann::ordered_json;
 
 constexpr const char* kFiles = "/v1/files";
 constexpr const char* kJobs = "/v1/jobs";
+constexpr std::int64_t kQuietUploadBytes = 100'000'000;
 constexpr long kDeleteSeconds = 10;
 constexpr std::chrono::seconds kCreationWait{3};
 
@@ -26,10 +28,16 @@ RemoteJob::~RemoteJob() {
   discard();
 }
 
-std::string RemoteJob::upload(const char* field, const std::filesystem::path& file) {
+std::string RemoteJob::upload(const std::string& field, const std::filesystem::path& file) {
+  for (const auto& [id, sent] : files_) {
+    if (sent == file.string()) return id;
+  }
   if (::access(file.c_str(), R_OK) != 0) throw blame(field, io_error("read", file.string()));
   if (!std::filesystem::is_regular_file(file)) {
     throw refusal(field, fmt::format("{} is not a file, so it cannot be uploaded.", file.string()), "Name a file.");
+  }
+  if (const auto bytes = static_cast<std::int64_t>(std::filesystem::file_size(file)); bytes > kQuietUploadBytes) {
+    print_note(fmt::format("Sending {} ({}) to the server.", file.string(), format_bytes(bytes)));
   }
   std::string id = create({.method = "POST", .path = kFiles, .file = file});
   files_[id] = file.string();
@@ -72,8 +80,8 @@ void RemoteJob::collect(StatusLine& status, const std::function<void(Json)>& sto
   check_success(job, rewording);
 }
 
-void RemoteJob::save_content(int descriptor, const std::string& name) const {
-  download(server_, job_path(id_) + "/content", descriptor, name);
+void RemoteJob::save_content(int descriptor, const std::string& name, const std::string& route) const {
+  download(server_, job_path(id_) + route, descriptor, name);
 }
 
 void RemoteJob::save_upload(const std::string& id, int descriptor, const std::string& name) {

@@ -19,8 +19,8 @@ class RemoteJob {
   explicit RemoteJob(const ServerClient& server) : server_(server) {}
   ~RemoteJob();
 
-  // Gives the upload's id. `field` is to blame if the file cannot be sent.
-  std::string upload(const char* field, const std::filesystem::path& file);
+  // Gives the upload's id, which is the same for the same file. `field` is to blame if the file cannot be sent.
+  std::string upload(const std::string& field, const std::filesystem::path& file);
 
   // What the server would make of these fields.
   nlohmann::ordered_json dry_run(nlohmann::ordered_json fields) const;
@@ -30,8 +30,8 @@ class RemoteJob {
   // Waits for the job, and gives its result to `store`, which must put all that is wanted of it on the disk.
   void collect(StatusLine& status, const std::function<void(nlohmann::ordered_json result)>& store);
 
-  // For `store`: the job's own file, and an upload that it has made.
-  void save_content(int descriptor, const std::string& name) const;
+  // For `store`: the job's own file, or what else its `route` gives; and an upload that it has made.
+  void save_content(int descriptor, const std::string& name, const std::string& route = "/content") const;
   void save_upload(const std::string& id, int descriptor, const std::string& name);
 
   // A message of the server's, with the user's paths in the place of the uploads' ids.

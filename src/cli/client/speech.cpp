@@ -1,12 +1,9 @@
 #include "cli/client/speech.h"
 
-#include <sys/stat.h>
-
 #include <nlohmann/json.hpp>
 
-#include "jobs/speech_choice.h"
 #include "jobs/voices/voiced_request.h"
-#include "request/speech_fields.h"
+#include "request/book_fields.h"
 #include "server/base64.h"
 #include "server/submission.h"
 
@@ -15,53 +12,44 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-bool is_stream(int descriptor) {
-  struct stat status {};
-  return ::fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode);
-}
-
 bool is_piper(const ListedModel& model) { return model.kind.variant == ModelKind::Variant::piper; }
 
-// A request as the server is to have it: with the model that the command would choose by itself.
+// A request as the server is to have it.
 class Draft {
  public:
-  Draft(const Venue& venue, const ServerClient& server, SpeechRequest request) : job_(server) {
-    validate(request);
-    if (!venue.is_for_server(request.model ? request.model : request.voice)) {
-      const Runtime runtime = venue.runtime();
-      const auto choose = [&](const SpeechRequest& plain) { return choose_speech(runtime.models(), plain); };
-      const ListedModel& model = choice_.emplace(VoicedRequest(runtime.models(), request).run(choose)).model;
-      request.model = venue.name_on_server(model.name, model.state == ListedModel::State::ready);
-      if (is_piper(model)) request.voice.reset();  // It is the model itself.
+  Draft(const Venue& venue, const ServerClient& server, BookRequest request) : job_(server) {
+    SpeechRequest& speech = request.speech;
+    // A document's words choose the model, unless the user has, and only a worker can read them.
+    if (!request.document) {
+      model_ = SpeechOnServer(venue, speech);
+    } else if (speech.model || speech.voice) {
+      speech.text = "Words.";
+      model_ = SpeechOnServer(venue, speech);
     }
-    fields_ = to_fields(request, [&](const std::filesystem::path& file) { return job_.upload("ref_audio", file); });
+    fields_ = to_fields(request, [&](const std::filesystem::path& file) {
+      return job_.upload(file == request.document ? "file" : "ref_audio", file);
+    });
   }
 
   RemoteJob& job() { return job_; }
   const Json& fields() const { return fields_; }
+  void show_note() const { model_.show_note(); }
 
-  void show_note() const {
-    if (choice_ && !choice_->note.empty()) print_note(choice_->note);
-  }
-
-  // A folder goes by its path, and not by the server's name for it.
   Json report(const std::string& output, const Json& result) const {
     Json report = {{"output", output}};
     report.update(result);
-    if (choice_ && fields_.at("model") != choice_->model.name) {
-      report["model"] = choice_->model.name;
-      if (is_piper(choice_->model)) report["voice"] = choice_->model.name;
-    }
+    model_.use_own_names(report);
     return report;
   }
 
  private:
   RemoteJob job_;
-  std::optional<SpeechChoice> choice_;
+  SpeechOnServer model_;
   Json fields_;
 };
 
-Json say_as_job(const Venue& venue, const SpeechRequest& request, SayOutput& output, StatusLine& status) {
+Json say_as_job(const Venue& venue, const BookRequest& request, SayOutput& output, SayCaptions& captions,
+                StatusLine& status) {
   std::optional<Draft> draft;
   const auto submit = [&](const ServerClient& server) {
     draft.emplace(venue, server, request);
@@ -73,7 +61,12 @@ Json say_as_job(const Venue& venue, const SpeechRequest& request, SayOutput& out
   Json report;
   draft->job().collect(status, [&](const Json& result) {
     draft->job().save_content(output.destination().descriptor, output.destination().name);
+    captions.write([&](CaptionFormat format, CaptionUnit unit, int descriptor, const std::string& name) {
+      const std::string route = fmt::format("/captions?format={}&by={}", to_string(format), to_string(unit));
+      draft->job().save_content(descriptor, name, route);
+    });
     report = draft->report(output.commit(), result);
+    captions.commit(report);
   });
   return report;
 }
@@ -94,7 +87,7 @@ Json say_as_stream(const Venue& venue, const SpeechRequest& request, SayOutput& 
   Json report;
   std::exception_ptr late_failure;  // Once audio has gone out, the command cannot start again by itself.
   venue.offer([&](const ServerClient& server) {
-    Draft draft(venue, server, request);
+    Draft draft(venue, server, {.speech = request});
     bool begun = false;
     const auto handle = [&](const Json& event) {
       if (event.contains("error")) throw error_from(event.at("error"));
@@ -121,9 +114,36 @@ Json say_as_stream(const Venue& venue, const SpeechRequest& request, SayOutput& 
 
 }  // namespace
 
-Json say_on_server(const Venue& venue, const SpeechRequest& request, SayOutput& output, StatusLine& status) {
-  return is_stream(output.destination().descriptor) ? say_as_stream(venue, request, output)
-                                                    : say_as_job(venue, request, output, status);
+SpeechOnServer::SpeechOnServer(const Venue& venue, SpeechRequest& request) {
+  validate(request);
+  if (venue.is_for_server(request.model ? request.model : request.voice)) return;
+  const Runtime runtime = venue.runtime();
+  const auto choose = [&](const SpeechRequest& plain) { return choose_speech(runtime.models(), plain); };
+  const ListedModel& model = choice_.emplace(VoicedRequest(runtime.models(), request).run(choose)).model;
+  request.model = venue.name_on_server(model.name, model.state == ListedModel::State::ready);
+  server_name_ = *request.model;
+  renamed_ = request.model != model.name;
+  if (is_piper(model)) request.voice.reset();  // It is the model itself.
+}
+
+void SpeechOnServer::show_note() const {
+  if (choice_ && !choice_->note.empty()) print_note(choice_->note);
+}
+
+void SpeechOnServer::use_own_names(Json& result) const {
+  if (renamed_ && result["model"] != server_name_) return;  // A script's cast may leave the narrator no line.
+  use_own_name(result["model"]);
+  if (choice_ && is_piper(choice_->model)) use_own_name(result["voice"]);
+}
+
+void SpeechOnServer::use_own_name(Json& model) const {
+  if (renamed_) model = choice_->model.name;
+}
+
+Json say_on_server(const Venue& venue, const BookRequest& request, SayOutput& output, SayCaptions& captions,
+                   StatusLine& status) {
+  return output.is_stream() && request.lines == false ? say_as_stream(venue, request.speech, output)
+                                                      : say_as_job(venue, request, output, captions, status);
 }
 
 }  // namespace kinevox

@@ -48,6 +48,19 @@ std::optional<std::string> Venue::name_here(const std::optional<std::string>& mo
   return folder != nullptr ? folder->string() : model;
 }
 
+SpeechRequest Venue::with_names_here(SpeechRequest request) const {
+  std::optional<std::string>& model = request.model ? request.model : request.voice;
+  model = name_here(model);
+  return request;
+}
+
+BookRequest Venue::with_names_here(BookRequest request) const {
+  request.speech = with_names_here(std::move(request.speech));
+  request.verify_model = name_here(request.verify_model);
+  for (Role& role : request.cast) role.voice = name_here(role.voice).value();
+  return request;
+}
+
 Runtime Venue::runtime() const { return local_runtime(lease_file_); }
 
 // A path comes first, as it does without a server.

@@ -1,6 +1,6 @@
-// Where `say` and `video` run. This home's server is only a way to keep models warm, so whatever it cannot or will not
-// do, the command does by itself, with the result or the error that it would have had anyway. A server that the user
-// has named does the job or fails it.
+// Where a verb that makes something runs. This home's server is only a way to keep models warm, so whatever it cannot
+// or will not do, the command does by itself, with the result or the error that it would have had anyway. A server that
+// the user has named does the job or fails it.
 #pragma once
 
 #include <filesystem>
@@ -11,6 +11,7 @@
 #include "cli/client/remote_job.h"
 #include "cli/venue_options.h"
 #include "jobs/runtime.h"
+#include "request/book_request.h"
 
 namespace kinevox {
 
@@ -29,6 +30,8 @@ class Venue {
 
   // For running by itself: the folder behind a name of the server's, and a runtime under the server's lease.
   std::optional<std::string> name_here(const std::optional<std::string>& model) const;
+  SpeechRequest with_names_here(SpeechRequest request) const;
+  BookRequest with_names_here(BookRequest request) const;
   Runtime runtime() const;
 
  private:

@@ -22,7 +22,8 @@ std::vector<ClipSize> known_sizes() {
 }
 
 const KnownRun* find_known_run(const VideoModel& model, Device device, const ClipSize& size) {
-  if (device != kMetal || model.version != LtxVersion::v2_3 || model.quantization != Quantization::none) return nullptr;
+  if (device != kMetal || model.version != LtxVersion::v2_3 || model.quantization != VideoQuantization::none)
+    return nullptr;
   const auto found = std::ranges::find(kKnownRuns, size, &KnownRun::size);
   return found == kKnownRuns.end() ? nullptr : &*found;
 }
