@@ -14,6 +14,7 @@
 
 #include "base/random.h"
 #include "tensor/kernels/cpu/product.h"
+#include "tensor/kernels/cpu/quantize.h"
 #include "tensor/kernels/cpu/threads.h"
 
 namespace kinevox::cpu {

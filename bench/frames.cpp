@@ -6,11 +6,13 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <numeric>
+#include <stdexcept>
 
 #include "bench/driver.h"
-#include "models/qwen3_tts/frame_generator.h"
+#include "models/qwen3_tts/frame_batch.h"
 #include "tensor/engine.h"
 #include "weights/safetensors.h"
 
@@ -27,16 +29,20 @@ void run(const std::vector<std::string>& arguments) {
 
   std::vector<int> ids(std::stoi(arguments.at(3)));
   std::iota(ids.begin(), ids.end(), 0);
-  GenerationConfig generation{.max_tokens = std::stoi(arguments.at(4))};
+  const int count = std::stoi(arguments.at(4));
+  GenerationConfig generation{.max_tokens = count + 1};
   generation.talker.temperature = generation.predictor.temperature = std::stof(arguments.at(5));
   const Prompt prompt{.prefill = talker.embed_codec(ids), .queue = zeros({1, config.talker.attention.width}, device)};
-  FrameGenerator generator(talker, prompt, generation, Random(0));
+  FrameBatch batch(talker, 1);
+  Utterance utterance(prompt, generation, Random(0));
+  while (utterance.unread() > 0) batch.read(utterance);
 
-  std::vector<Frame> frames;
+  const std::vector<Frame>& frames = utterance.frames();
   std::vector<double> times;
-  while (std::ssize(frames) < generation.max_tokens) {
+  while (std::ssize(frames) < count) {
+    if (utterance.ended()) throw std::runtime_error("the model stopped early");
     const auto start = std::chrono::steady_clock::now();
-    frames.push_back(generator.next().value());
+    batch.draw(std::array{&utterance});
     times.push_back(std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
   }
   std::ranges::sort(times);

@@ -1,6 +1,7 @@
 """A clip of 896x512x121 in the PyTorch reference, with full-size random weights that are already on the GPU."""
 
 import math
+import statistics
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -34,9 +35,9 @@ def build(configurator: Any, metadata: dict[str, Any]) -> Any:
     return model
 
 
-def denoise(model: Any, scale: int, sigmas: list[float]) -> None:
-    """One stage, at the full size divided by `scale`."""
-    video = video_state(normal(1, 128, LATENT_FRAMES, LATENT_HEIGHT // scale, LATENT_WIDTH // scale))
+def denoise(model: Any, height: int, width: int, sigmas: list[float]) -> None:
+    """One stage, on a latent of that size."""
+    video = video_state(normal(1, 128, LATENT_FRAMES, height, width))
     states = [video, audio_state(audio_latent(normal(AUDIO_TOKENS, 128)))]
     texts = [normal(1, TEXT_TOKENS, width) for width in (4096, 2048)]
     schedule = torch.tensor(sigmas, device="cuda")
@@ -57,6 +58,19 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
+def both_stages(model: Any, height: int = LATENT_HEIGHT, width: int = LATENT_WIDTH) -> tuple[float, float]:
+    first = seconds(lambda: denoise(model, height // 2, width // 2, SIGMAS))
+    return first, seconds(lambda: denoise(model, height, width, SIGMAS[-4:]))
+
+
+def denoising_seconds(sizes: list[tuple[int, int]], runs: int) -> list[float]:
+    """For each width and height, the median of both stages together, after a run to warm up."""
+    whole, _ = (file.metadata for file in files_of_2_3(REAL_SIZE["ltx-2.3"]).values())
+    model = transformer.X0Model(build(transformer.LTXModelConfigurator, whole))
+    times = ([sum(both_stages(model, height // 32, width // 32)) for _ in range(1 + runs)] for width, height in sizes)
+    return [statistics.median(warm) for _, *warm in times]
+
+
 def measure(runs: int) -> tuple[list[tuple[float, float]], Products]:
     """The seconds of both stages in each run, after one to warm up, and the products of a whole clip."""
     whole, upscaler_file = (file.metadata for file in files_of_2_3(REAL_SIZE["ltx-2.3"]).values())
@@ -66,12 +80,9 @@ def measure(runs: int) -> tuple[list[tuple[float, float]], Products]:
     audio_decoder = build(audio_vae.AudioDecoderConfigurator, whole)
     vocoder = build(audio_vae.VocoderConfigurator, whole).float()
 
-    def both_stages() -> tuple[float, float]:
-        return seconds(lambda: denoise(model, 2, SIGMAS)), seconds(lambda: denoise(model, 1, SIGMAS[-4:]))
-
     products = Products()
     with products.of(model, upscaler, decoder, audio_decoder, vocoder):
-        both_stages()
+        both_stages(model)
         decoder(upscaler(normal(1, 128, LATENT_FRAMES, LATENT_HEIGHT // 2, LATENT_WIDTH // 2)))
         vocoder(audio_decoder(audio_latent(normal(AUDIO_TOKENS, 128))).float())
-    return [both_stages() for _ in range(runs)], products
+    return [both_stages(model) for _ in range(runs)], products

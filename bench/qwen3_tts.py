@@ -11,7 +11,8 @@ from tools.checkout import real_size_model, run_json
 
 TEXT = "The quick brown fox jumps over the lazy dog, and then it rests."
 VOICE = "ryan"
-TOKENS = 51  # Four seconds of speech.
+TOKENS = 51
+SECONDS = (TOKENS - 1) / 12.5
 ROUNDS = 3
 PRECISIONS = {"float32": torch.float32, "bfloat16": torch.bfloat16}
 
@@ -31,27 +32,32 @@ def ours(folder: Path, quantize: str) -> tuple[float, int]:
     return report["timings"]["synthesis"], report["peak_memory_bytes"]
 
 
-def run() -> None:
-    folder = real_size_model("qwen3-tts-0.6b-customvoice")
-    # Which precision is faster depends on the processor, and the baseline is the faster.
+def faster_official(folder: Path) -> tuple[str, Qwen3TTSModel]:
+    """Which precision is faster depends on the processor."""
     models = {name: Qwen3TTSModel.from_pretrained(str(folder), dtype=dtype) for name, dtype in PRECISIONS.items()}
     for model in models.values():
-        official_seconds(model, tokens=3)
+        official_seconds(model, tokens=2)
+    return min(models.items(), key=lambda named: official_seconds(named[1], tokens=6))
 
-    seconds: dict[str, list[float]] = {name: [] for name in (*models, "none", "8", "4")}
+
+def run() -> None:
+    folder = real_size_model("qwen3-tts-0.6b-customvoice")
+    precision, model = faster_official(folder)
+    theirs = []
+    seconds: dict[str, list[float]] = {quantize: [] for quantize in ("none", "8", "4")}
     peaks: dict[str, int] = {}
     for _ in range(ROUNDS):
-        for name, model in models.items():
-            seconds[name].append(official_seconds(model, TOKENS))
-        for quantize in ("none", "8", "4"):
+        theirs.append(official_seconds(model, TOKENS))
+        for quantize, times in seconds.items():
             elapsed, peaks[quantize] = ours(folder, quantize)
-            seconds[quantize].append(elapsed)
+            times.append(elapsed)
 
-    median = {name: statistics.median(times) for name, times in seconds.items()}
-    baseline = min(median[name] for name in models)
+    baseline = statistics.median(theirs)
     print(f"{TOKENS - 1} frames on {torch.get_num_threads()} threads, median of {ROUNDS}")
-    for name in models:
-        print(f"qwen-tts, {name}: {median[name]:.2f} s")
-    for quantize, peak in peaks.items():
-        ratio = baseline / median[quantize]
-        print(f"Kinevox, --quantize {quantize}: {median[quantize]:.2f} s, {ratio:.1f}x, peak {peak / 1e9:.2f} GB")
+    print(f"qwen-tts, {precision}: {baseline:.2f} s")
+    for quantize, times in seconds.items():
+        median = statistics.median(times)
+        print(
+            f"Kinevox, --quantize {quantize}: {median:.2f} s, {baseline / median:.1f}x, "
+            f"{SECONDS / median:.2f}x real time, peak {peaks[quantize] / 1e9:.2f} GB"
+        )

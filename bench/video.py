@@ -12,10 +12,10 @@ from typing import Any
 
 import torch
 
+from bench.video_pipelines import GIB, MOST_PLAN_ERROR, listed
 from tools.checkout import run_json
 from tools.ltx.checkpoint import REAL_SIZE, write_model
 
-GIB = 2**30
 RUNS = 3
 LIMIT_GIB = 12
 ROOMY_GIB = 48
@@ -23,7 +23,6 @@ ROOMY_GIB = 48
 LEAST_SPEEDUP = 1.15
 MOST_OVER_FLOOR = 1.5
 LEAST_SHARE_OF_COPY_RATE = 0.85
-MOST_PLAN_ERROR = 0.15
 
 
 def pinned_copy_rate() -> float:
@@ -32,10 +31,6 @@ def pinned_copy_rate() -> float:
     host = torch.ones(GIB, dtype=torch.uint8, pin_memory=True)
     device = host.cuda()
     return GIB / statistics.median(seconds(lambda: device.copy_(host, non_blocking=True)) for _ in range(5))
-
-
-def listed(values: dict[str, float], unit: float = 1) -> str:
-    return ", ".join(f"{name} {value / unit:.2f}" for name, value in values.items())
 
 
 def verdict(met: bool, figure: str) -> bool:

@@ -1,3 +1,5 @@
 from tools.checkout import run_suite
 
-run_suite("eval", ["piper", "speech_server", "decoder", "qwen3_tts", "vibevoice", "ltx"])
+run_suite(
+    "eval", ["piper", "speech_server", "book", "decoder", "qwen3_tts", "vibevoice", "ltx", "whisper", "check", "soak"]
+)

@@ -32,7 +32,7 @@ void run(const std::vector<std::string>& arguments) {
       "model";
   const Decoder decoder(w, config);
   const Tensor embedding = (w / "embed_tokens").tensor("weight", {vocabulary, width});
-  const Linear head(w / "embed_tokens", {.in = width, .out = vocabulary});
+  const Linear head(w.sensitive() / "embed_tokens", {.in = width, .out = vocabulary});
 
   const Descriptor output = open_file(arguments.at(3), O_WRONLY | O_CREAT | O_TRUNC);
   std::vector<int> ids;

@@ -18,6 +18,7 @@ TEXT = Path(__file__).with_name("decoder_text.txt")
 TOKENS = 768
 MOST_LOGIT_ERROR = 1e-3
 MOST_KL_AT_8_BITS = 0.01
+MOST_KL_AT_4_BITS = 0.39 / 2  # Half of what plain rounding costs.
 
 
 def our_logits(folder: str, quantize: str, ids: list[int]) -> tuple[torch.Tensor, str]:
@@ -43,5 +44,5 @@ def run() -> bool:
     print(f"{MODEL}, {len(ids)} tokens, {kernels} kernels, against transformers in float32")
     print(f"unquantised: largest logit error {error:.1e} (limit {MOST_LOGIT_ERROR:.0e})")
     print(f"8 bits: mean KL {at_8_bits:.4f} (limit {MOST_KL_AT_8_BITS})")
-    print(f"4 bits: mean KL {at_4_bits:.2f}")
-    return error < MOST_LOGIT_ERROR and at_8_bits < MOST_KL_AT_8_BITS
+    print(f"4 bits: mean KL {at_4_bits:.3f} (limit {MOST_KL_AT_4_BITS})")
+    return error < MOST_LOGIT_ERROR and at_8_bits < MOST_KL_AT_8_BITS and at_4_bits < MOST_KL_AT_4_BITS

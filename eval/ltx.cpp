@@ -44,7 +44,8 @@ void run(const std::vector<std::string>& arguments) {
   add_keyframe(tracks.video, {.latent = input("image"), .frame = 13, .strength = 1}, kFps);
   const Both<Tensor> velocity =
       transformer({hold_given(tracks.video, tracks.video.latent), tracks.audio.latent}, {0.725F, 0.3F},
-                  transformer.prepare(tracks, {input("video_text"), input("audio_text")}));
+                  transformer.prepare(tracks, {input("video_text"), input("audio_text")}))
+          .front();
   write("video_velocity", velocity.video);
   write("audio_velocity", velocity.audio);
 
