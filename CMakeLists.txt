@@ -34,6 +34,10 @@ foreach(layer IN LISTS layers)
   add_subdirectory(src/${layer})
 endforeach()
 
+if(NOT KINEVOX_SANITIZERS AND NOT KINEVOX_CORE_ONLY)
+  include(cmake/Install.cmake)
+endif()
+
 enable_testing()
 add_subdirectory(tests)
 if(NOT KINEVOX_SANITIZERS)

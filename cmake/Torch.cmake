@@ -6,6 +6,10 @@ if(NOT EXISTS ${torch_root}/include/ATen)
   message(FATAL_ERROR "No libtorch in '${KINEVOX_WHEELS}'. Run ./dev build, or set KINEVOX_WHEELS.")
 endif()
 
+file(READ ${torch_root}/include/torch/headeronly/version.h header)
+string(REGEX MATCH "\"([0-9]+\\.[0-9]+\\.[0-9]+)\"" _ "${header}")
+set(TORCH_VERSION ${CMAKE_MATCH_1})
+
 # torch_target(NAME LIBRARIES...) declares torch::NAME.
 function(torch_target name)
   add_library(torch::${name} INTERFACE IMPORTED)
