@@ -100,6 +100,12 @@ int Config::size() const {
   return value;
 }
 
+double Config::positive_or(double fallback) const {
+  const double value = value_or(fallback);
+  if (value <= 0) throw unfit("which is not above zero");
+  return value;
+}
+
 std::vector<std::string> Config::keys() const {
   std::vector<std::string> keys;
   if (!exists()) return keys;

@@ -46,6 +46,9 @@ class Config {
   int size() const;
   int size_or(int fallback) const { return exists() ? size() : fallback; }
 
+  // A number above zero.
+  double positive_or(double fallback) const;
+
   // The keys of an object, sorted; none if it is absent.
   std::vector<std::string> keys() const;
 

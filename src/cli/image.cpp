@@ -11,7 +11,7 @@
 namespace kinevox {
 namespace {
 
-constexpr const char* kExamples = R"(Examples:
+constexpr const char* kImageExamples = R"(Examples:
   kinevox image "a fox on a frozen lake, at dawn" -o fox.png
   kinevox image "a lighthouse in a storm" --aspect 16:9 -o storm.jpg --quality 90
   kinevox image "the same, as a watercolour" --image fox.png --strength 0.5)";
@@ -71,7 +71,7 @@ void add_image(CLI::App& app) {
   CLI::App& verb = *app.add_subcommand("image", "Make a still image from a prompt, or from a picture");
   const auto options = std::make_shared<ImageOptions>();
   add_options(verb, *options);
-  verb.footer(kExamples);
+  verb.footer(kImageExamples);
   verb.callback([options] { image(*options); });
 }
 

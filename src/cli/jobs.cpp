@@ -23,7 +23,7 @@ using Json = nlohmann::ordered_json;
 
 constexpr int kMostOnPage = 100;
 
-constexpr const char* kExamples = R"(Examples:
+constexpr const char* kJobsExamples = R"(Examples:
   kinevox jobs --status failed
   kinevox jobs show ID
   kinevox jobs fetch ID -o fox.mp4    Waits for the job, if it has not ended
@@ -154,7 +154,7 @@ void add_jobs(CLI::App& app) {
   flags.name("-o,--output", "FILE", "Where to fetch to; - is stdout [the id, with its extension]", options->output);
   flags.server(options->server);
   verb.add_flag("--json", options->json, "Print the result, or the error, as JSON")->disable_flag_override();
-  verb.footer(kExamples);
+  verb.footer(kJobsExamples);
   verb.callback([options] { jobs(*options); });
 }
 

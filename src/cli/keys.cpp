@@ -22,7 +22,7 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t kMostKeyBytes = 1024;
 
-constexpr const char* kExamples = R"(Examples:
+constexpr const char* kKeysExamples = R"(Examples:
   kinevox keys set ltx
   kinevox keys set hub < token.txt
   kinevox keys clear ltx)";
@@ -126,7 +126,7 @@ void add_keys(CLI::App& app) {
   add("set", "Save a key, which is read from standard input", set);
   add("clear", "Delete a saved key", clear);
   verb.require_subcommand(0, 1);
-  verb.footer(kExamples);
+  verb.footer(kKeysExamples);
   verb.callback([&verb, json] {
     if (verb.get_subcommands().empty()) list(*json);
   });

@@ -35,7 +35,8 @@ if os.path.basename(sys.argv[0]) == "ltx2_server.py":
         os._exit(1)
 )";
 
-constexpr const char* kFooter = R"(None of the application's files is changed. Opened as usual, it uses its own backend.
+constexpr const char* kDesktopFooter =
+    R"(None of the application's files is changed. Opened as usual, it uses its own backend.
 
 Examples:
   kinevox ltx-desktop install
@@ -138,7 +139,7 @@ void add_ltx_desktop(CLI::App& app) {
   add.add_option("APP", *application, "Its .app, AppImage or program [where its installer puts it]");
   add.callback([application] { install(*application); });
   verb.add_subcommand("uninstall", "Remove the launcher")->callback(uninstall);
-  verb.footer(kFooter);
+  verb.footer(kDesktopFooter);
 }
 
 }  // namespace kinevox

@@ -27,7 +27,7 @@ using Json = nlohmann::ordered_json;
 constexpr const char* kPrompt = "A red fox crosses a frozen lake at dawn, and the snow crunches under its paws.";
 constexpr std::uint64_t kSeed = 42;
 
-constexpr const char* kFooter =
+constexpr const char* kQualifyFooter =
     R"(It starts a server of its own, and fails unless the API, the worker and ffprobe agree on each clip's size and
 frames, the worker has exited and the lease is free.
 
@@ -163,7 +163,7 @@ void add_qualify(CLI::App& app) {
   hardware.lease_file(options->lease_file);
   add_memory_options(verb, request);
 
-  verb.footer(kFooter);
+  verb.footer(kQualifyFooter);
   verb.callback([options, &verb] {
     options->engine_given = verb.count("--engine") > 0;
     qualify(*options);

@@ -22,7 +22,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr const char* kExamples = R"(Examples:
+constexpr const char* kSayExamples = R"(Examples:
   kinevox say "Hello from Kinevox." -o hello.wav
   kinevox say --file chapter.txt --voice en_GB-cori-high -o chapter.mp3
   kinevox say --file novel.epub -o novel.m4b --captions novel.vtt
@@ -127,7 +127,7 @@ void add_say(CLI::App& app) {
   CLI::App& verb = *app.add_subcommand("say", "Turn text into speech");
   const auto options = std::make_shared<SayOptions>();
   add_say_options(verb, *options);
-  verb.footer(kExamples);
+  verb.footer(kSayExamples);
   verb.callback([options, &verb] { say(*options, /*seeded=*/verb.count("--seed") > 0); });
 }
 

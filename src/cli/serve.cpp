@@ -21,7 +21,7 @@ namespace {
 
 constexpr std::chrono::milliseconds kParentCheck(250);
 
-constexpr const char* kFooter =
+constexpr const char* kServeFooter =
     R"(From --host on, but for --model, each setting is also a variable such as KINEVOX_API_KEY, and a key such as api_key
 in the file.
 
@@ -122,7 +122,7 @@ void add_serve(CLI::App& app) {
   flags.set("--ltx-desktop", "Also be LTX Desktop's backend, as its LTX_ variables say", given->ltx_desktop, true);
   flags.set("--exit-with-parent", "Stop once the program that started it has ended", given->exit_with_parent, true);
   add_settings(verb, given, /*for_node=*/false);
-  verb.footer(kFooter);
+  verb.footer(kServeFooter);
   verb.callback([given] { serve(*given); });
 }
 

@@ -17,7 +17,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr const char* kFooter =
+constexpr const char* kStopFooter =
     R"(A model that is in use finishes its requests first; `kinevox jobs cancel ID` ends a job.
 The server itself keeps running until it gets Ctrl-C or SIGTERM; `kinevox ps` shows its pid.)";
 
@@ -55,7 +55,7 @@ void add_stop(CLI::App& app) {
   flags.name("MODEL", "", "A name from `kinevox ps` [every model]", options->model);
   flags.server(options->server);
   verb.add_flag("--json", options->json, "Print the result, or the error, as JSON")->disable_flag_override();
-  verb.footer(kFooter);
+  verb.footer(kStopFooter);
   verb.callback([options] { stop(*options); });
 }
 

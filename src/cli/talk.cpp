@@ -11,7 +11,7 @@
 namespace kinevox {
 namespace {
 
-constexpr const char* kExamples = R"(Examples:
+constexpr const char* kTalkExamples = R"(Examples:
   kinevox talk --image me.jpg --text "Welcome to the show." --voice ryan -o out.mp4
   kinevox talk --image me.jpg --file script.txt --speech-model qwen3-tts --subtitles
   kinevox talk --image me.jpg --audio approved.wav --prompt "she speaks to the camera, smiling")";
@@ -76,7 +76,7 @@ void add_talk(CLI::App& app) {
   verb.get_option("--subtitles")->expected(0, 1);
   add_clip_options(verb, video);
   add_run_options(verb, options->run, "The MP4 to write [talk.mp4]");
-  verb.footer(kExamples);
+  verb.footer(kTalkExamples);
   verb.callback([&verb, options] { talk(verb, *options); });
 }
 

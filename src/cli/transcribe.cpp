@@ -27,7 +27,7 @@ namespace {
 namespace fs = std::filesystem;
 using Json = nlohmann::ordered_json;
 
-constexpr const char* kExamples = R"(Examples:
+constexpr const char* kTranscribeExamples = R"(Examples:
   kinevox transcribe interview.m4a
   kinevox transcribe lecture.mp4 -o lecture.srt
   kinevox transcribe call.wav --language german --model whisper-small
@@ -216,7 +216,7 @@ void add_transcribe(CLI::App& app) {
   const Flags machine(verb, "Where it runs");
   machine.device_and_engine(request.listener.device, request.listener.engine);
   machine.venue(options->venue);
-  verb.footer(kExamples);
+  verb.footer(kTranscribeExamples);
   verb.callback([options] { run_transcribe(*options); });
 }
 

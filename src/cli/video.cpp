@@ -10,7 +10,7 @@
 namespace kinevox {
 namespace {
 
-constexpr const char* kExamples = R"(Examples:
+constexpr const char* kVideoExamples = R"(Examples:
   kinevox video "a fox crossing a frozen lake" -o fox.mp4
   kinevox video "she turns and smiles" --image portrait.jpg --resolution 720p
   kinevox video "day turns to night" --image day.jpg --image night.jpg@last
@@ -80,7 +80,7 @@ void add_video(CLI::App& app) {
   CLI::App& verb = *app.add_subcommand("video", "Make a clip with sound from a prompt, a photo or a recording");
   const auto options = std::make_shared<VideoOptions>();
   add_options(verb, *options);
-  verb.footer(kExamples);
+  verb.footer(kVideoExamples);
   verb.callback([&verb, options] { video(verb, *options); });
 }
 

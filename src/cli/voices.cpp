@@ -22,7 +22,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr const char* kExamples = R"(Examples:
+constexpr const char* kVoicesExamples = R"(Examples:
   kinevox voices add Anna --from clip.m4a
   kinevox voices add Anna --from clip.m4a --text "What the clip says."
   kinevox voices add Narrator --describe "An old storyteller, slow and warm."
@@ -194,7 +194,7 @@ void add_voices(CLI::App& app) {
   importing->add_option("FILE", options->file, "A file from `kinevox voices export`; - is stdin")->required();
   Flags(*importing, "Options").name("--name", "NAME", "Save it under another name", options->new_name);
 
-  voices.require_subcommand(0, 1)->footer(kExamples);
+  voices.require_subcommand(0, 1)->footer(kVoicesExamples);
   voices.callback([&voices] {
     if (voices.get_subcommands().empty()) throw CLI::CallForHelp();
   });

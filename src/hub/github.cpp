@@ -8,7 +8,7 @@
 namespace kinevox {
 namespace {
 
-constexpr std::string_view kPrefix = "github.com/";
+constexpr std::string_view kGitHubPrefix = "github.com/";
 
 // None if the listing is not sound.
 std::vector<RemoteFile> parse_listing(const HttpResponse& response, const std::string& repository,
@@ -32,13 +32,13 @@ std::vector<RemoteFile> parse_listing(const HttpResponse& response, const std::s
 }  // namespace
 
 bool is_on_github(std::string_view repository) {
-  return repository.starts_with(kPrefix) && repository.find('/', kPrefix.size()) != std::string_view::npos;
+  return repository.starts_with(kGitHubPrefix) && repository.find('/', kGitHubPrefix.size()) != std::string_view::npos;
 }
 
 std::vector<RemoteFile> list_on_github(HttpClient& http, const std::string& repository, const std::string& commit,
                                        const std::string& folder) {
   const std::string url =
-      http.on_github(fmt::format("repos/{}/contents/{}", repository.substr(kPrefix.size()), folder));
+      http.on_github(fmt::format("repos/{}/contents/{}", repository.substr(kGitHubPrefix.size()), folder));
   const HttpResponse response = http.get(url + "?ref=" + commit, "application/vnd.github.object+json");
   if (!response.succeeded()) throw explain_refusal(response, repository, folder, http.settings());
   std::vector<RemoteFile> files = parse_listing(response, repository, commit);

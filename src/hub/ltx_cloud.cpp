@@ -19,7 +19,7 @@ namespace {
 using Json = nlohmann::json;
 using Failure = HttpResponse::Failure;
 
-constexpr std::size_t kLargestDocument = std::size_t{1} << 20;
+constexpr std::size_t kLargestAnswer = std::size_t{1} << 20;
 constexpr std::size_t kLargestEmbeddings = std::size_t{128} << 20;  // Those of LTX-2.3 have 13 MB in bf16.
 
 // In seconds.
@@ -112,7 +112,7 @@ LtxCloud::LtxCloud(const HubSettings& settings, HubEvents events)
     : bearer_(cloud_access(settings)), events_(std::move(events)), http_(settings, events_) {}
 
 std::string LtxCloud::upload(std::string_view content) {
-  const HttpResponse place = exchange(post("/v1/upload", "", kUsualPatience), kLargestDocument);
+  const HttpResponse place = exchange(post("/v1/upload", "", kUsualPatience), kLargestAnswer);
   if (!is_whole_success(place)) throw failure(place);
   const Json body = body_of(place);
   HttpRequest put{.url = text_at(body, "upload_url"), .method = "PUT", .body = content, .patience = kTransferPatience};
@@ -145,7 +145,7 @@ LtxCloud::Ticket LtxCloud::order(std::string_view path, const nlohmann::ordered_
   bool begun = false;
   request.receive = [&](const HttpResponse& response, std::string_view bytes) {
     if (!is_clip(response)) {
-      if (document.append(bytes).size() > kLargestDocument) throw misunderstood(response);
+      if (document.append(bytes).size() > kLargestAnswer) throw misunderstood(response);
       return;
     }
     if (!std::exchange(begun, true)) sink.begin();
@@ -170,7 +170,7 @@ LtxCloud::Ticket LtxCloud::order(std::string_view path, const nlohmann::ordered_
 std::string LtxCloud::wait_for(std::string_view path, const std::string& id) {
   const HttpRequest poll{.url = fmt::format("{}{}/{}", bearer_.endpoint, path, id), .patience = kUsualPatience};
   for (const Stopwatch clock; clock.seconds() < kLongestJob;) {
-    const HttpResponse response = persist([&] { return exchange(poll, kLargestDocument); });
+    const HttpResponse response = persist([&] { return exchange(poll, kLargestAnswer); });
     if (!response.succeeded()) throw failure(response);
     const Json body = body_of(response);
     const std::string status = text_at(body, "status");

@@ -8,48 +8,52 @@
 namespace kinevox {
 namespace {
 
-using enum VideoPart::Role;
+using Role = VideoPart::Role;
 
 constexpr std::array<VideoPart, 2> kParts23 = {{
-    {checkpoint, kLtx23Repository, "ltx-2.3-22b-distilled-1.1.safetensors", 46'149'345'334},
-    {upscaler, kLtx23Repository, "ltx-2.3-spatial-upscaler-x2-1.1.safetensors", 995'743'560},
+    {Role::checkpoint, kLtx23Repository, "ltx-2.3-22b-distilled-1.1.safetensors", 46'149'345'334},
+    {Role::upscaler, kLtx23Repository, "ltx-2.3-spatial-upscaler-x2-1.1.safetensors", 995'743'560},
 }};
 
 constexpr std::array<VideoPart, 5> kParts25 = {{
-    {transformer, kLtx25Repository, "diffusion_models/ltx-2.5-22b-distilled-transformer-bf16.safetensors",
+    {Role::transformer, kLtx25Repository, "diffusion_models/ltx-2.5-22b-distilled-transformer-bf16.safetensors",
      42'018'190'584},
-    {video_vae, kLtx25Repository, "vae/ltx-2.5-video-vae-conv-bf16.safetensors", 1'452'269'922},
-    {audio_vae, kLtx25Repository, "vae/ltx-2.5-audio-vae-bf16.safetensors", 364'866'540},
-    {upscaler, kLtx25Repository, "latent_upscale_models/ltx-2.5-latent-spatial-upscaler-x2-bf16-1.0.safetensors",
+    {Role::video_vae, kLtx25Repository, "vae/ltx-2.5-video-vae-conv-bf16.safetensors", 1'452'269'922},
+    {Role::audio_vae, kLtx25Repository, "vae/ltx-2.5-audio-vae-bf16.safetensors", 364'866'540},
+    {Role::upscaler, kLtx25Repository, "latent_upscale_models/ltx-2.5-latent-spatial-upscaler-x2-bf16-1.0.safetensors",
      995'778'752},
-    {duration_head, kLtx25Repository, "model_patches/ltx-2.5-duration-head-bf16.safetensors", 3'843'690},
+    {Role::duration_head, kLtx25Repository, "model_patches/ltx-2.5-duration-head-bf16.safetensors", 3'843'690},
 }};
 
 // The first takes the place of the distilled transformer.
 constexpr std::array<VideoPart, 2> kGuided23 = {{
-    {checkpoint, kLtx23Repository, "ltx-2.3-22b-dev.safetensors", 46'149'000'000},
-    {distilled_lora, kLtx23Repository, "ltx-2.3-22b-distilled-lora-384-1.1.safetensors", 7'600'000'000},
+    {Role::checkpoint, kLtx23Repository, "ltx-2.3-22b-dev.safetensors", 46'149'000'000},
+    {Role::distilled_lora, kLtx23Repository, "ltx-2.3-22b-distilled-lora-384-1.1.safetensors", 7'600'000'000},
 }};
 
 constexpr std::array<VideoPart, 2> kGuided25 = {{
-    {transformer, kLtx25Repository, "diffusion_models/ltx-2.5-22b-dev-transformer-bf16.safetensors", 42'018'190'584},
-    {distilled_lora, kLtx25Repository, "loras/ltx-2.5-22b-distilled-lora-450-bf16.safetensors", 8'899'889'568},
+    {Role::transformer, kLtx25Repository, "diffusion_models/ltx-2.5-22b-dev-transformer-bf16.safetensors",
+     42'018'190'584},
+    {Role::distilled_lora, kLtx25Repository, "loras/ltx-2.5-22b-distilled-lora-450-bf16.safetensors", 8'899'889'568},
 }};
 
 constexpr std::array<VideoPart, 3> kSoleParts = {{
-    {control_lora, kControlRepository, "ltx-2.3-22b-ic-lora-union-control-ref0.5.safetensors", 654'465'352},
-    {depth_model, kDepthRepository, "", 500'000'000, dpt_files},
-    {image_model, kImageRepository, "", 33'000'000'000, z_image_files},
+    {Role::control_lora, kControlRepository, "ltx-2.3-22b-ic-lora-union-control-ref0.5.safetensors", 654'465'352},
+    {Role::depth_model, kDepthRepository, "", 500'000'000, dpt_files},
+    {Role::image_model, kImageRepository, "", 33'000'000'000, z_image_files},
 }};
 
 constexpr std::int64_t kBesideTransformer = 9'157'305'556;
-constexpr VideoPart kRepack = {repack, kRepackRepository, "", 37'987'700'000 + kBesideTransformer, repack_files};
-constexpr VideoPart kRepack8 = {repack, kRepack8Repository, "", 20'597'189'549 + kBesideTransformer, repack_files};
-constexpr VideoPart kRepack4 = {repack, kRepack4Repository, "", 11'322'002'285 + kBesideTransformer, repack_files};
+constexpr VideoPart kRepack = {Role::repack, kRepackRepository, "", 37'987'700'000 + kBesideTransformer, repack_files};
+constexpr VideoPart kRepack8 = {Role::repack, kRepack8Repository, "", 20'597'189'549 + kBesideTransformer,
+                                repack_files};
+constexpr VideoPart kRepack4 = {Role::repack, kRepack4Repository, "", 11'322'002'285 + kBesideTransformer,
+                                repack_files};
 
-constexpr VideoPart kGemma3 = {text_encoder, kGemma3Repository, "", 24'400'000'000, gemma3_files};
-constexpr VideoPart kPackedGemma3 = {text_encoder, kPackedGemma3Repository, "", 8'062'060'957, packed_gemma3_files};
-constexpr VideoPart kGemma4 = {text_encoder, kLtx25Repository,
+constexpr VideoPart kGemma3 = {Role::text_encoder, kGemma3Repository, "", 24'400'000'000, gemma3_files};
+constexpr VideoPart kPackedGemma3 = {Role::text_encoder, kPackedGemma3Repository, "", 8'062'060'957,
+                                     packed_gemma3_files};
+constexpr VideoPart kGemma4 = {Role::text_encoder, kLtx25Repository,
                                "text_encoders/gemma4-12b-with-proj-ltx-2.5-bf16.safetensors", 26'263'858'182};
 
 }  // namespace
@@ -86,28 +90,28 @@ std::vector<VideoPart> text_encoders(const VideoEdition& edition) {
 
 VideoPart sole_part(std::string_view repository) {
   if (const CatalogEntry* entry = find_in_catalog(repository); entry->kind.variant == ModelKind::Variant::whisper) {
-    return {whisper, entry->repository, "", entry->bytes, whisper_files};
+    return {Role::whisper, entry->repository, "", entry->bytes, whisper_files};
   }
   return kSoleParts.at(std::ranges::find(kSoleParts, repository, &VideoPart::repository) - kSoleParts.begin());
 }
 
 void set_path(VideoModel& model, const VideoPart& part, const std::filesystem::path& path) {
-  if (part.role == checkpoint || part.role == transformer) model.transformer = path;
-  if (part.role == checkpoint || part.role == video_vae) model.video_vae = path;
-  if (part.role == checkpoint || part.role == audio_vae) model.audio_vae = path;
-  if (part.role == repack) {
+  if (part.role == Role::checkpoint || part.role == Role::transformer) model.transformer = path;
+  if (part.role == Role::checkpoint || part.role == Role::video_vae) model.video_vae = path;
+  if (part.role == Role::checkpoint || part.role == Role::audio_vae) model.audio_vae = path;
+  if (part.role == Role::repack) {
     model.transformer = path;
     model.video_vae = path.parent_path() / kRepackVideoVae;
     model.audio_vae = path.parent_path() / kRepackAudioVae;
     model.upscaler = path.parent_path() / kRepackUpscaler;
   }
-  if (part.role == upscaler) model.upscaler = path;
-  if (part.role == duration_head) model.duration_head = path;
-  if (part.role == text_projection) model.text_projection = path;
-  if (part.role == text_encoder) model.text_encoder = path;
-  if (part.role == distilled_lora) model.distilled_lora = path;
-  if (part.role == control_lora) model.control_lora = path;
-  if (part.role == depth_model) model.depth_model = path;
+  if (part.role == Role::upscaler) model.upscaler = path;
+  if (part.role == Role::duration_head) model.duration_head = path;
+  if (part.role == Role::text_projection) model.text_projection = path;
+  if (part.role == Role::text_encoder) model.text_encoder = path;
+  if (part.role == Role::distilled_lora) model.distilled_lora = path;
+  if (part.role == Role::control_lora) model.control_lora = path;
+  if (part.role == Role::depth_model) model.depth_model = path;
 }
 
 }  // namespace kinevox

@@ -13,13 +13,13 @@ namespace kinevox {
 namespace {
 
 // The bytes that each turn takes on the device.
-struct Turns {
+struct ImageTurns {
   double prompt;     // With its layers read one at a time.
   double denoising;  // All but the transformer's blocks.
   double decoding;   // Encoding takes less.
 };
 
-Turns turns_of(Size size, const ImageCosts& costs, Device device) {
+ImageTurns turns_of(Size size, const ImageCosts& costs, Device device) {
   const Overheads overheads = overheads_on(device);
   const Size padded = padded_size(size);
   const double pixels = 1.0 * padded.width * padded.height;
@@ -43,7 +43,7 @@ Turns turns_of(Size size, const ImageCosts& costs, Device device) {
 // The best plan that fits; or, if none does, the smallest.
 ImagePlan best_plan(Size size, const ImageCosts& costs, const VideoMemory& memory) {
   const Overheads overheads = overheads_on(memory.device);
-  const Turns turns = turns_of(size, costs, memory.device);
+  const ImageTurns turns = turns_of(size, costs, memory.device);
   const double room = room_bytes(memory);
   VideoPlan plan{
       .device = memory.device, .blocks = costs.blocks, .available_bytes = std::llround(available_bytes(memory))};

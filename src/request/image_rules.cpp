@@ -8,15 +8,13 @@
 namespace kinevox {
 namespace {
 
-constexpr std::size_t kMostPromptBytes = 64 << 10;
-
 std::int64_t pixels_of(Size size) { return std::int64_t{size.width} * size.height; }
 
 bool sides_in_range(Size size) {
   return std::min(size.width, size.height) >= 1 && std::max(size.width, size.height) <= kLongestImageSide;
 }
 
-int on_grid(double side) { return kImageGrid * std::max(1, static_cast<int>(std::lround(side / kImageGrid))); }
+int on_image_grid(double side) { return kImageGrid * std::max(1, static_cast<int>(std::lround(side / kImageGrid))); }
 
 // The largest size on the grid that has about the same shape, is no larger, and is within the limits.
 Size within_limits(Size size) {
@@ -26,7 +24,7 @@ Size within_limits(Size size) {
   return {down(size.width), down(size.height)};
 }
 
-void check_size(Size size) {
+void check_image_size(Size size) {
   if (!sides_in_range(size)) {
     throw refusal("size", fmt::format("{}x{} is out of range.", size.width, size.height),
                   fmt::format("Use sides from {} to {}.", kImageGrid, kLongestImageSide));
@@ -68,7 +66,7 @@ void validate(const ImageRequest& request) {
   if (request.size && request.aspect) {
     throw refusal("size", "A size leaves nothing for an aspect to decide.", "Give the one or the other.");
   }
-  if (request.size) check_size(*request.size);
+  if (request.size) check_image_size(*request.size);
   if (request.aspect && std::clamp(request.aspect->value(), 0.25, 4.0) != request.aspect->value()) {
     throw refusal("aspect", "The aspect is out of range.", "Use one from 1:4 to 4:1.");
   }
@@ -83,7 +81,7 @@ void validate(const ImageRequest& request) {
 
 Size nearest_image_size(Size size) {
   if (!sides_in_range(size) || pixels_of(size) > kMostImagePixels) return size;
-  const Size nearest{on_grid(size.width), on_grid(size.height)};
+  const Size nearest{on_image_grid(size.width), on_image_grid(size.height)};
   return pixels_of(nearest) <= kMostImagePixels ? nearest : within_limits(size);
 }
 
@@ -93,7 +91,7 @@ Size resolve_size(const ImageRequest& request, std::optional<Size> photo) {
     return sides_in_range(*photo) && pixels_of(*photo) <= kMostImagePixels ? *photo : within_limits(*photo);
   }
   const double stretch = std::sqrt(request.aspect ? request.aspect->value() : 1);
-  return {on_grid(kDefaultImageSide * stretch), on_grid(kDefaultImageSide / stretch)};
+  return {on_image_grid(kDefaultImageSide * stretch), on_image_grid(kDefaultImageSide / stretch)};
 }
 
 Size padded_size(Size size) {

@@ -14,7 +14,7 @@ constexpr double kPlainPause = 1;  // Seconds.
 constexpr std::size_t kLongestPauseMark = 40;
 constexpr std::string_view kBlanks = " \t\r";
 
-std::optional<double> seconds_in(std::string_view written) {
+std::optional<double> pause_seconds(std::string_view written) {
   if (written.empty()) return kPlainPause;
   if (written.front() != '.' && (written.front() < '0' || written.front() > '9')) return std::nullopt;
   const std::string time = lower_case(written);
@@ -50,7 +50,7 @@ std::optional<PauseMark> find_pause_mark(std::string_view text) {
     if (text.substr(at + end).starts_with("](")) continue;  // A link.
     const std::string_view time = mark.substr(kOpening.size(), end - kOpening.size());
     if (!time.empty() && time.find_first_of(" :=") != 0) continue;  // "[pauses]"
-    return PauseMark{at, end + 1, seconds_in(trimmed(time.substr(time.empty() ? 0 : 1), kBlanks))};
+    return PauseMark{at, end + 1, pause_seconds(trimmed(time.substr(time.empty() ? 0 : 1), kBlanks))};
   }
   return std::nullopt;
 }

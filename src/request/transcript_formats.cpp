@@ -10,20 +10,20 @@
 namespace kinevox {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
-Json to_json(const TranscriptSegment& segment, std::size_t id, Timing timing) {
-  Json json = {{"id", id},
-               {"seek", std::llround(segment.window_start * 100)},
-               {"start", to_millisecond(segment.start)},
-               {"end", to_millisecond(segment.end)},
-               {"text", segment.text},
-               {"tokens", segment.tokens},
-               {"temperature", 0.0},
-               {"avg_logprob", segment.log_probability},
-               {"no_speech_prob", segment.no_speech}};
+OrderedJson to_json(const TranscriptSegment& segment, std::size_t id, Timing timing) {
+  OrderedJson json = {{"id", id},
+                      {"seek", std::llround(segment.window_start * 100)},
+                      {"start", to_millisecond(segment.start)},
+                      {"end", to_millisecond(segment.end)},
+                      {"text", segment.text},
+                      {"tokens", segment.tokens},
+                      {"temperature", 0.0},
+                      {"avg_logprob", segment.log_probability},
+                      {"no_speech_prob", segment.no_speech}};
   if (timing != Timing::words) return json;
-  json["words"] = Json::array();
+  json["words"] = OrderedJson::array();
   for (const TimedWord& word : segment.words) {
     json["words"].push_back(
         {{"word", word.text}, {"start", to_millisecond(word.start)}, {"end", to_millisecond(word.end)}});
@@ -33,14 +33,14 @@ Json to_json(const TranscriptSegment& segment, std::size_t id, Timing timing) {
 
 }  // namespace
 
-Json report_of(const Transcript& transcript, Timing timing) {
-  Json segments = Json::array();
-  Json words = Json::array();
+OrderedJson report_of(const Transcript& transcript, Timing timing) {
+  OrderedJson segments = OrderedJson::array();
+  OrderedJson words = OrderedJson::array();
   for (const TranscriptSegment& segment : transcript.segments) {
     segments.push_back(to_json(segment, segments.size(), timing));
-    std::ranges::copy(segments.back().value("words", Json::array()), std::back_inserter(words));
+    std::ranges::copy(segments.back().value("words", OrderedJson::array()), std::back_inserter(words));
   }
-  Json report = {
+  OrderedJson report = {
       {"task", "transcribe"},
       {"language", transcript.language_name},
       {"language_code", transcript.language},
@@ -58,13 +58,13 @@ Json report_of(const Transcript& transcript, Timing timing) {
 }
 
 // A segment is shown from its first word to its last, since those are timed more finely.
-std::string captions_of(const Json& report, CaptionFormat format, CaptionUnit unit) {
+std::string captions_of(const OrderedJson& report, CaptionFormat format, CaptionUnit unit) {
   std::vector<Cue> cues;
-  for (const Json& segment : report.at("segments")) {
+  for (const OrderedJson& segment : report.at("segments")) {
     const auto text = segment.at("text").get<std::string>();
     TimedLine line;
     std::size_t offset = 0;
-    for (const Json& word : segment.at("words")) {
+    for (const OrderedJson& word : segment.at("words")) {
       const auto spelling = word.at("word").get<std::string>();
       offset = text.find(spelling, offset);
       line.words.push_back({spelling, word.at("start"), word.at("end"), offset});

@@ -14,6 +14,7 @@
 
 namespace kinevox {
 
+inline constexpr std::size_t kMostPromptBytes = 64 << 10;
 inline constexpr std::size_t kMostImages = 32;
 inline constexpr std::size_t kMostLoras = 16;
 

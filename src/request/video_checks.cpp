@@ -12,7 +12,6 @@
 namespace kinevox {
 namespace {
 
-constexpr std::size_t kMostPromptBytes = 64 << 10;
 constexpr double kStrongestLora = 10;
 
 bool makes_picture(const VideoRequest& request) {

@@ -11,7 +11,7 @@
 namespace kinevox {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
 // A word() that must be there.
 std::string required_word(Fields& fields, const char* name) {
@@ -64,16 +64,17 @@ void read_footage(Fields& fields, const PathOfUpload& path_of, std::string_view 
   if (const auto seconds = fields.word("seconds")) request.seconds = parse_time(*seconds, "seconds");
 }
 
-Json to_json(const Lora& lora, const UploadOfPath& upload_of) {
-  Json json = {{"file", upload_of(lora.path)}, {"strength", lora.strength}};
+OrderedJson to_json(const Lora& lora, const UploadOfPath& upload_of) {
+  OrderedJson json = {{"file", upload_of(lora.path)}, {"strength", lora.strength}};
   if (lora.name) json["name"] = *lora.name;
   return json;
 }
 
-void write_sources(const VideoRequest& request, const UploadOfPath& upload_of, Json& fields) {
+void write_sources(const VideoRequest& request, const UploadOfPath& upload_of, OrderedJson& fields) {
   for (const auto& [path, frame, strength, name] : request.images) {
-    fields["image"].push_back(
-        {{"file", upload_of(path)}, {"frame", frame == -1 ? Json("last") : Json(frame)}, {"strength", strength}});
+    fields["image"].push_back({{"file", upload_of(path)},
+                               {"frame", frame == -1 ? OrderedJson("last") : OrderedJson(frame)},
+                               {"strength", strength}});
     if (name) fields["image"].back()["name"] = *name;
   }
   if (request.audio) fields["audio"] = upload_of(*request.audio);
@@ -98,7 +99,7 @@ void write_sources(const VideoRequest& request, const UploadOfPath& upload_of, J
   }
 }
 
-void write_guidance(const Guidance& guidance, Json& fields) {
+void write_guidance(const Guidance& guidance, OrderedJson& fields) {
   const auto write = [&](const char* name, const auto& value) {
     if (value) fields[name] = *value;
   };
@@ -120,12 +121,12 @@ VideoRequest read_video_request(Fields& fields, const PathOfUpload& path_of, std
   return request;
 }
 
-Json to_fields(const VideoRequest& request, const UploadOfPath& upload_of) {
+OrderedJson to_fields(const VideoRequest& request, const UploadOfPath& upload_of) {
   if (request.text_encoder) {
     throw refusal("text_encoder", "A server takes no path to a text encoder.",
                   "Add --local, or put the file in the folder of a model that it serves.");
   }
-  Json fields = common_fields(kind_of(request), request);
+  OrderedJson fields = common_fields(kind_of(request), request);
   if (is_for_cloud(request)) fields.erase("seed");
   fields["prompt"] = request.prompt;
   write_sources(request, upload_of, fields);
@@ -137,7 +138,7 @@ Json to_fields(const VideoRequest& request, const UploadOfPath& upload_of) {
   if (request.predict_seconds) fields["seconds"] = "auto";
   if (request.frames) fields["frames"] = *request.frames;
   if (const auto fps = request.fps)
-    fields["fps"] = fps->denominator == 1 ? Json(fps->numerator) : Json(to_string(*fps));
+    fields["fps"] = fps->denominator == 1 ? OrderedJson(fps->numerator) : OrderedJson(to_string(*fps));
   if (request.embeddings) fields["embeddings"] = upload_of(*request.embeddings);
   if (request.save_embeddings) fields["save_embeddings"] = true;
   if (request.enhance) fields["enhance"] = true;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/divide_up.h"
 #include "request/checks.h"
 #include "request/video_limits.h"
 
@@ -14,8 +15,6 @@ constexpr double kRetakeContext = 2;  // Seconds, on each side.
 constexpr double kExtensionContext = 3;
 constexpr double kPartSeconds = 10;
 constexpr double kPauseSeconds = 0.3;
-
-int divide_up(int count, int by) { return (count + by - 1) / by; }
 
 // The autoencoder keeps the first frame, then packs 8 frames into each latent frame.
 int up_to_grid(int frames) { return 8 * divide_up(frames - 1, 8) + 1; }
@@ -32,8 +31,6 @@ int bounded(const char* field, int frames, Fraction fps) {
                             frames / fps.value(), most),
                 "Work on a shorter span, and then on the next.");
 }
-
-int frames_in(double seconds, Fraction fps) { return std::max<int>(1, std::lround(seconds * fps.value())); }
 
 // A window whose new frames begin a latent frame, after up to `context` seconds of what precedes them. It ends with
 // them.
@@ -62,6 +59,8 @@ int pause_in(std::span<const float> loudness, int first, int last, Fraction fps)
 }
 
 }  // namespace
+
+int frames_in(double seconds, Fraction fps) { return std::max<int>(1, std::lround(seconds * fps.value())); }
 
 int frames_before(double seconds, Fraction fps) { return static_cast<int>(std::ceil(seconds * fps.value() - 1e-6)); }
 

@@ -15,6 +15,9 @@ namespace kinevox {
 // How many frames begin before `seconds`.
 int frames_before(double seconds, Fraction fps);
 
+// The nearest count of frames to a length, and at least one.
+int frames_in(double seconds, Fraction fps);
+
 // A picture lies in the top left corner of the padded size.
 struct Canvas {
   Size picture;

@@ -23,7 +23,7 @@
 namespace kinevox {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
 constexpr const char* kOutputName = "the job's result";
 constexpr std::size_t kMostParts = 100;
@@ -35,7 +35,7 @@ class Attempt {
           const JobEvents& events)
       : services_(services), shelf_(shelf), job_(job), output_(output), stop_(std::move(stop)), events_(events) {}
 
-  Json run() {
+  OrderedJson run() {
     nlohmann::json stored = nlohmann::json::parse(job_.request);
     const nlohmann::json kept = stored.value(kKept, nlohmann::json::object());
     links_ = kept.value("links", Links());
@@ -60,7 +60,7 @@ class Attempt {
   const Links& links() const { return links_; }
 
  private:
-  Json speak(const SpeechRequest& request) {
+  OrderedJson speak(const SpeechRequest& request) {
     const RunLabel label{name_, job_.kind, request.model.value_or(""), request.quantize};
     return observe(label, [&](ObservedRun& observed, const Run& run) {
       const SpeechEvents events{.progress = speaking(observed), .warning = warning()};
@@ -70,7 +70,7 @@ class Attempt {
     });
   }
 
-  Json make_book(const BookRequest& request) {
+  OrderedJson make_book(const BookRequest& request) {
     const RunLabel label{name_, job_.kind, request.speech.model.value_or(""), request.speech.quantize};
     return observe(label, [&](ObservedRun& observed, const Run& run) {
       LineShelf::Place place(shelf_, job_.id);
@@ -94,7 +94,7 @@ class Attempt {
     });
   }
 
-  Json make_video(VideoRequest request) {
+  OrderedJson make_video(VideoRequest request) {
     name_linked_images(request);
     const SpoolName embeddings(services_.uploads);
     if (request.save_embeddings) request.save_embeddings = embeddings.path();
@@ -102,14 +102,14 @@ class Attempt {
       VideoOutline outline;
       const VideoJobEvents events{[&](const VideoOutline& planned) { outline = planned; }, rendering(observed)};
       const VideoResult result = services_.video.make(request, output_, kOutputName, events, run);
-      Json report = report_of(request, outline.route, result, clock_.seconds());
+      OrderedJson report = report_of(request, outline.route, result, clock_.seconds());
       if (request.save_embeddings) report["embeddings"] = keep_embeddings(services_.uploads, embeddings, job_.id);
       observed.succeed(to_string(outline.planned.plan.quantization));
       return report;
     });
   }
 
-  Json talk(TalkRequest request) {
+  OrderedJson talk(TalkRequest request) {
     name_linked_images(request.video);
     return observe({name_, job_.kind, request.video.model.value_or("")}, [&](ObservedRun& observed, const Run& run) {
       VideoOutline outline;
@@ -124,7 +124,7 @@ class Attempt {
     });
   }
 
-  Json make_image(const ImageRequest& request) {
+  OrderedJson make_image(const ImageRequest& request) {
     return observe({name_, job_.kind, request.model.value_or("")}, [&](ObservedRun& observed, const Run& run) {
       Route route;
       const ImageJobEvents events{[&](const ImageOutline& planned) { route = planned.route; }, rendering(observed)};
@@ -134,7 +134,7 @@ class Attempt {
     });
   }
 
-  Json pull(Fields& fields) {
+  OrderedJson pull(Fields& fields) {
     const auto model = fields.require<std::string>("model");
     std::vector<std::string> parts;  // Only LTX Desktop's dialect names any.
     for (Fields& item : fields.items("parts", kMostParts)) parts.push_back(item.require<std::string>("parts"));
@@ -161,7 +161,7 @@ class Attempt {
   }
 
   // Runs `work` with the events that all models share, under telemetry.
-  Json observe(const RunLabel& label, const std::function<Json(ObservedRun&, const Run&)>& work) {
+  OrderedJson observe(const RunLabel& label, const std::function<OrderedJson(ObservedRun&, const Run&)>& work) {
     const RunEvents events{
         .notice = events_.note,
         .routed = [&](const Route& route) { events_.routed(to_text(to_json(route))); },

@@ -18,7 +18,7 @@
 namespace kinevox {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
 template <class Service, class Request>
 auto outline(const Service& service, const Request& request, const Services& services, const Inputs& inputs,
@@ -39,8 +39,8 @@ auto outline(const Service& service, const Request& request, const Services& ser
 // `plan` is null for speech.
 template <class Request>
 PreparedJob job_for(const Request& request, std::string_view extension, const Inputs& inputs, const Route& route,
-                    const Json& plan = {}) {
-  Json fields = to_fields(request, [&](const std::filesystem::path& file) { return inputs.id_of(file); });
+                    const OrderedJson& plan = {}) {
+  OrderedJson fields = to_fields(request, [&](const std::filesystem::path& file) { return inputs.id_of(file); });
   if (!inputs.links().empty()) fields[kKept]["links"] = inputs.links();
   if (plan.contains("frames")) {
     for (const char* name : {"width", "height", "frames", "fps"}) fields[kKept]["format"][name] = plan.at(name);
@@ -195,16 +195,18 @@ std::string abridge(const std::string& text) {
   return text.substr(0, end) + "…";
 }
 
-Json to_json(const Route& route) {
-  Json json = {{"engine", route.engine},
-               {"version", route.version},
-               {"device", route.engine == kCloud ? kCloud : to_string(route.device)},
-               {"reason", route.reason},
-               {"fallback", route.fallback}};
+OrderedJson to_json(const Route& route) {
+  OrderedJson json = {{"engine", route.engine},
+                      {"version", route.version},
+                      {"device", route.engine == kCloud ? kCloud : to_string(route.device)},
+                      {"reason", route.reason},
+                      {"fallback", route.fallback}};
   if (!route.quality_warning.empty()) json["quality_warning"] = route.quality_warning;
   return json;
 }
 
-std::string to_text(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); }
+std::string to_text(const OrderedJson& value) {
+  return value.dump(-1, ' ', false, OrderedJson::error_handler_t::replace);
+}
 
 }  // namespace kinevox

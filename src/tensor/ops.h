@@ -15,6 +15,7 @@ Tensor permute(const Tensor& x, const std::vector<std::int64_t>& axes);  // Axis
 Tensor broadcast(const Tensor& x, const Shape& shape);
 Tensor repeat(const Tensor& x, int axis, std::int64_t times);  // Each entry in turn: a a b b.
 Tensor slice(const Tensor& x, int axis, std::int64_t begin, std::int64_t end);
+inline Tensor row(const Tensor& x, std::int64_t index) { return slice(x, 0, index, index + 1); }  // Keeps the axis.
 Tensor concat(const std::vector<Tensor>& parts, int axis);
 Tensor flip(const Tensor& x, int axis);
 

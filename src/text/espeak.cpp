@@ -54,14 +54,14 @@ std::optional<Ending> ending_for(char32_t c) {
   return std::nullopt;
 }
 
-bool is_closer(char32_t c) {
+bool may_follow_mark(char32_t c) {
   return is_space(c) || u_hasBinaryProperty(c, UCHAR_QUOTATION_MARK) != 0 || u_charType(c) == U_END_PUNCTUATION;
 }
 
 // Only espeak-ng after 1.52 reports how a clause ended, so this reads it from the text: the first of the marks at its
 // end counts, and an ellipsis is none.
 Ending ending_of(std::string_view clause) {
-  for (std::string_view rest = clause; !rest.empty() && is_closer(take_last_utf8(rest));) clause = rest;
+  for (std::string_view rest = clause; !rest.empty() && may_follow_mark(take_last_utf8(rest));) clause = rest;
   Ending first;
   for (std::string_view rest = clause; !rest.empty();) {
     const std::optional<Ending> earlier = ending_for(take_last_utf8(rest));

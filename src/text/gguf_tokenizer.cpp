@@ -13,11 +13,11 @@ namespace {
 constexpr int kNormal = 1, kUnknown = 2, kControl = 3, kUserDefined = 4;
 
 constexpr std::size_t kLongestMerged = 256;  // In bytes, and far above Gemma's longest.
-constexpr std::string_view kSpaceMark = "▁";
+constexpr std::string_view kSpaceMarkBytes = "▁";
 
 // llama.cpp's converter spells a user-defined token with real spaces.
 std::string with_marks(std::string text) {
-  for (std::size_t at = text.find(' '); at != text.npos; at = text.find(' ', at)) text.replace(at, 1, kSpaceMark);
+  for (std::size_t at = text.find(' '); at != text.npos; at = text.find(' ', at)) text.replace(at, 1, kSpaceMarkBytes);
   return text;
 }
 

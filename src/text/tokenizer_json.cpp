@@ -11,9 +11,9 @@ namespace {
 constexpr std::size_t kMostDepth = 16;
 
 // Each event returns false if it does not belong where it is.
-class Parser final : public nlohmann::json_sax<nlohmann::json> {
+class TokenizerParser final : public nlohmann::json_sax<nlohmann::json> {
  public:
-  explicit Parser(TokenizerJson& result) : result_(result) {}
+  explicit TokenizerParser(TokenizerJson& result) : result_(result) {}
 
   bool start_object(std::size_t) override {
     if (part_ == Part::added_tokens) result_.added_tokens.emplace_back();
@@ -118,7 +118,7 @@ class Parser final : public nlohmann::json_sax<nlohmann::json> {
 
 TokenizerJson parse_tokenizer_json(std::string_view text, std::string_view file) {
   TokenizerJson result;
-  Parser parser(result);
+  TokenizerParser parser(result);
   if (!nlohmann::json::sax_parse(text, &parser)) {
     throw bad_model_file(file, "is damaged or cut short (it is not the JSON of a BPE tokenizer)");
   }

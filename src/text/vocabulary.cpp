@@ -12,9 +12,9 @@ namespace kinevox {
 namespace {
 
 // Accepts one flat object of ids.
-class Parser final : public nlohmann::json_sax<nlohmann::json> {
+class VocabularyParser final : public nlohmann::json_sax<nlohmann::json> {
  public:
-  explicit Parser(std::vector<Vocabulary::Token>& tokens) : tokens_(tokens) {}
+  explicit VocabularyParser(std::vector<Vocabulary::Token>& tokens) : tokens_(tokens) {}
 
   bool start_object(std::size_t) override { return !std::exchange(opened_, true); }
   bool end_object() override { return true; }
@@ -47,7 +47,7 @@ std::vector<Vocabulary::Token> read_tokens(const std::filesystem::path& file) {
   const std::string json = read_file(file);
   std::vector<Vocabulary::Token> tokens;
   tokens.reserve(json.size() / 16);
-  Parser parser(tokens);
+  VocabularyParser parser(tokens);
   if (!nlohmann::json::sax_parse(json, &parser)) {
     throw bad_model_file(file.string(), "is damaged or cut short (it is not a JSON object of token ids)");
   }

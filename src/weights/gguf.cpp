@@ -11,9 +11,7 @@
 namespace kinevox {
 namespace {
 
-using Entry = GgufFile::Entry;
-
-bool stays_packed(const std::string& name, const Entry& entry) {
+bool stays_packed(const std::string& name, const GgufFile::Entry& entry) {
   return entry.layout->is_quantized() && name.ends_with(".weight") && entry.shape.size() == 2 &&
          entry.shape[1] % entry.layout->values == 0;
 }
@@ -72,7 +70,7 @@ class Gguf : public WeightSource {
 
  private:
   struct View {
-    const Entry* entry;
+    const GgufFile::Entry* entry;
     Shape shape;
     bool as_blocks, listed;
   };

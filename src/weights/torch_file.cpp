@@ -16,13 +16,13 @@ namespace {
 
 using Kind = PickleValue::Kind;
 
-constexpr std::array<std::string_view, 7> kGlobals = {"transformers.modeling_outputs BaseModelOutputWithPast",
-                                                      "transformers.cache_utils DynamicCache",
-                                                      "collections OrderedDict",
-                                                      kRebuildTensor,
-                                                      kBFloat16Storage,
-                                                      kHalfStorage,
-                                                      kFloatStorage};
+constexpr std::array<std::string_view, 7> kFileGlobals = {"transformers.modeling_outputs BaseModelOutputWithPast",
+                                                          "transformers.cache_utils DynamicCache",
+                                                          "collections OrderedDict",
+                                                          kRebuildTensor,
+                                                          kBFloat16Storage,
+                                                          kHalfStorage,
+                                                          kFloatStorage};
 
 // A published voice has a pickle of 10 kB, in which about 260 places are found by names of up to 50 bytes. That of
 // the depth model has about 100 kB.
@@ -44,7 +44,7 @@ class TorchFile : public WeightSource {
     if (pickle->size() > kMostPickleBytes)
       throw bad_model_file(file_, "holds far more than a voice or a small model does");
     if (member("byteorder").value_or("little") != "little") throw bad_model_file(file_, "is not little-endian");
-    collect(Pickle(*pickle, kGlobals, file_).root(), "");
+    collect(Pickle(*pickle, kFileGlobals, file_).root(), "");
   }
 
   std::string file() const override { return file_; }

@@ -9,6 +9,7 @@
 #include "jobs/lease_file.h"
 #include "jobs/speech_service.h"
 #include "jobs/video_service.h"
+#include "support/constants.h"
 #include "support/scratch.h"
 
 namespace kinevox {
@@ -17,9 +18,6 @@ namespace {
 namespace fs = std::filesystem;
 using testing::HasSubstr;
 using testing::UnorderedElementsAre;
-
-constexpr std::int64_t kGiB = 1 << 30;
-const fs::path kTiny = "build/tests/models";
 
 class Gpus : public testing::Test {
  protected:

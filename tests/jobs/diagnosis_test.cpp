@@ -4,6 +4,7 @@
 
 #include "jobs/pinned_mlx.h"
 #include "jobs/speech_memory.h"
+#include "support/constants.h"
 #include "support/scratch.h"
 
 namespace kinevox {
@@ -15,7 +16,6 @@ using testing::HasSubstr;
 using State = ListedModel::State;
 
 constexpr std::int64_t kGigabyte = 1'000'000'000;
-constexpr Device kGpu{Device::Kind::cuda};
 
 EngineFacts torch_with(std::vector<WorkerSurvey::Gpu> gpus) {
   return {WorkerSurvey{.version = "2.11.0", .gpus = std::move(gpus), .phonemes = true}};

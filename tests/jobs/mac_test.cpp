@@ -14,6 +14,7 @@
 #include "jobs/speech_service.h"
 #include "jobs/talk_service.h"
 #include "jobs/video_service.h"
+#include "support/constants.h"
 #include "support/scratch.h"
 
 namespace kinevox {
@@ -23,8 +24,6 @@ namespace fs = std::filesystem;
 using testing::ElementsAre;
 using testing::Field;
 using testing::HasSubstr;
-
-const fs::path kTiny = "build/tests/models";
 
 class Mac : public testing::Test {
  protected:

@@ -3,14 +3,13 @@
 #include <gmock/gmock.h>
 
 #include "jobs/speech_choice.h"
+#include "support/constants.h"
 #include "support/scratch.h"
 
 namespace kinevox {
 namespace {
 
 using testing::HasSubstr;
-
-const std::filesystem::path kTiny = "build/tests/models";
 
 class ServedModels : public testing::Test {
  protected:

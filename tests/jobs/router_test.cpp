@@ -5,6 +5,7 @@
 #include <map>
 
 #include "jobs/pinned_mlx.h"
+#include "support/constants.h"
 #include "support/scratch.h"
 
 namespace kinevox {
@@ -16,8 +17,6 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 
 constexpr std::int64_t kGB = 1'000'000'000;
-constexpr std::int64_t kGiB = 1 << 30;
-constexpr Device kGpu{Device::Kind::cuda, 0};
 
 struct Machine {
   Hardware hardware;

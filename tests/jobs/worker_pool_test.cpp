@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "jobs/wait_until.h"
+#include "support/constants.h"
 #include "support/scratch.h"
 
 namespace kinevox {
@@ -16,9 +17,6 @@ using testing::ElementsAre;
 using testing::Field;
 using testing::IsEmpty;
 using testing::UnorderedElementsAre;
-
-constexpr Device kGpu{Device::Kind::cuda, 0};
-constexpr std::int64_t kGiB = 1 << 30;
 
 bool is_gone(int pid) { return ::kill(pid, 0) != 0; }
 

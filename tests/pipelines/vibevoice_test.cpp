@@ -13,9 +13,9 @@ using testing::Each;
 using testing::HasSubstr;
 using testing::StartsWith;
 
-constexpr std::size_t kFrame = 3200;
+constexpr std::size_t kVibeFrame = 3200;
 
-constexpr const char* kText = "Hello there, you.";  // Three windows of tokens.
+constexpr const char* kVibeText = "Hello there, you.";  // Three windows of tokens.
 
 SpeechModel model(const std::string& name = "vibevoice") {
   const std::filesystem::path folder = test_model(name);
@@ -36,7 +36,7 @@ std::string numbered_sentences(int count) {
 TEST(VibeVoicePipeline, SaysWhatMicrosoftsCodeSays) {
   const Fixture reference("vibevoice/speech");
   const std::map<std::string, SpeechRequest> requests = {
-      {"sde", {.text = kText, .voice = "en-Davis_man"}},
+      {"sde", {.text = kVibeText, .voice = "en-Davis_man"}},
       {"ode", {.text = " Zürich!\n", .voice = "EN-emma_woman", .cfg_scale = 2, .steps = 3, .solver = Solver::ode}}};
   for (const Device device : available_devices()) {
     for (auto [name, request] : requests) {
@@ -51,13 +51,13 @@ TEST(VibeVoicePipeline, SaysWhatMicrosoftsCodeSays) {
 }
 
 TEST(VibeVoicePipeline, AListenerGetsTheSameSamplesFrameByFrame) {
-  const Heard whole = hear(model(), {.text = kText});
-  const Heard live = hear(model(), {.text = kText}, /*live=*/true);
+  const Heard whole = hear(model(), {.text = kVibeText});
+  const Heard live = hear(model(), {.text = kVibeText}, /*live=*/true);
   EXPECT_TRUE(live.samples == whole.samples);
-  EXPECT_THAT(live.chunks, Each(kFrame));
+  EXPECT_THAT(live.chunks, Each(kVibeFrame));
   EXPECT_EQ(whole.outcome.voice, "en-Carter_man");
   EXPECT_EQ(whole.outcome.quantize, Quantization::eight_bits);
-  EXPECT_FALSE(hear(model(), {.text = kText, .seed = 1}).samples == whole.samples);
+  EXPECT_FALSE(hear(model(), {.text = kVibeText, .seed = 1}).samples == whole.samples);
 }
 
 TEST(VibeVoicePipeline, NumbersAreReadInTheVoicesLanguageAndQuotesAreStraightened) {
@@ -90,12 +90,12 @@ TEST(VibeVoicePipeline, AStopBeforeTheTextIsReadIsNeverASuccess) {
     Heard heard;
     const auto pipeline = open_speech_pipeline(model("vibevoice-hasty"), kHost, {});
     EXPECT_THAT(
-        error_from(ErrorCode::generation_failed, [&] { say_all(*pipeline, {.text = kText}, heard.sink(live)); }),
+        error_from(ErrorCode::generation_failed, [&] { say_all(*pipeline, {.text = kVibeText}, heard.sink(live)); }),
         HasSubstr("stopped before it had read \"Hello there, you.\""));
     EXPECT_TRUE(heard.samples.empty());
   }
   // One window holds all of this, so any stop is in time.
-  EXPECT_EQ(hear(model("vibevoice-hasty"), {.text = "Hi."}).samples.size(), kFrame);
+  EXPECT_EQ(hear(model("vibevoice-hasty"), {.text = "Hi."}).samples.size(), kVibeFrame);
 }
 
 TEST(VibeVoicePipeline, AnEarlyStopIsRetriedAlsoForAListener) {
@@ -112,7 +112,7 @@ TEST(VibeVoicePipeline, AnEarlyStopIsRetriedAlsoForAListener) {
       EXPECT_THAT(error.what(), HasSubstr("tried 3 times"));
       continue;
     }
-    EXPECT_GT(whole.samples.size(), 6 * kFrame);
+    EXPECT_GT(whole.samples.size(), 6 * kVibeFrame);
     EXPECT_EQ(say_all(*pipeline, request, live.sink(true)).retries, whole.outcome.retries);
     ASSERT_GE(live.samples.size(), whole.samples.size());
     EXPECT_TRUE(std::equal(whole.samples.rbegin(), whole.samples.rend(), live.samples.rbegin()));
@@ -137,7 +137,7 @@ TEST(VibeVoicePipeline, ARunawayIsAnErrorUnlessTheLimitWasAskedFor) {
   EXPECT_THAT(failure(live, true), HasSubstr("cannot be taken back"));
 
   const Heard limited = hear(model("vibevoice-endless"), {.text = "Hi.", .max_tokens = 61, .steps = 1});
-  EXPECT_EQ(limited.samples.size(), 60 * kFrame);
+  EXPECT_EQ(limited.samples.size(), 60 * kVibeFrame);
   EXPECT_TRUE(limited.outcome.truncated);
 }
 
@@ -156,17 +156,18 @@ TEST(VibeVoicePipeline, WhatItCannotHonourIsRefusedByName) {
                                                          {"repetition_penalty", {.repetition_penalty = 1}},
                                                          {"voice", {.voice = "../voices/en-Davis_man"}}};
   for (auto [field, request] : requests) {
-    request.text = kText;
+    request.text = kVibeText;
     EXPECT_THAT(refusal_of(model(), request), StartsWith(field + ": "));
   }
-  EXPECT_THAT(refusal_of(model(), {.text = kText, .voice = "en-Davis_men"}), HasSubstr("Did you mean en-Davis_man"));
+  EXPECT_THAT(refusal_of(model(), {.text = kVibeText, .voice = "en-Davis_men"}),
+              HasSubstr("Did you mean en-Davis_man"));
 }
 
 TEST(VibeVoicePipeline, ADamagedOrMissingVoiceIsNamed) {
   const ScratchFolder folder;
   SpeechModel files = model();
   files.presets = folder.path();
-  const auto failure = [&] { return error_from(ErrorCode::bad_model, [&] { hear(files, {.text = kText}); }); };
+  const auto failure = [&] { return error_from(ErrorCode::bad_model, [&] { hear(files, {.text = kVibeText}); }); };
   EXPECT_THAT(failure(), HasSubstr("holds no voice"));
   folder.write("mine.pt", "not a zip");
   EXPECT_THAT(failure(), HasSubstr("mine.pt"));

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "request/enhance_plan.h"
+#include "support/constants.h"
 #include "support/scratch.h"
 
 namespace kinevox {
@@ -110,7 +111,6 @@ TEST(Cloud, RefusesByNameWhatItCannotHonour) {
 }
 
 TEST(EnhancerPlan, KeepsAsManyLayersAsFit) {
-  constexpr std::int64_t kGiB = 1 << 30;
   const auto plan = [](std::int64_t gibibytes, VideoQuantization held = VideoQuantization::none) {
     const VideoMemory gpu{{.kind = Device::Kind::cuda}, gibibytes * kGiB, 64 * kGiB};
     return plan_enhancer({48, 3840, 15360, 16, 8, 256, 262208, 700, 512, held}, gpu);

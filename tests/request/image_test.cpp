@@ -4,15 +4,13 @@
 
 #include "request/image_plan.h"
 #include "request/image_rules.h"
+#include "support/constants.h"
 #include "support/scratch.h"
 
 namespace kinevox {
 namespace {
 
 using testing::HasSubstr;
-
-constexpr std::int64_t kGiB = 1 << 30;
-constexpr Device kGpu{.kind = Device::Kind::cuda};
 
 std::string field_refused(ImageRequest request) {
   if (request.prompt.empty()) request.prompt = "a fox";

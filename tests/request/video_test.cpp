@@ -9,6 +9,7 @@
 #include "request/video_plan.h"
 #include "request/video_progress.h"
 #include "request/video_words.h"
+#include "support/constants.h"
 #include "support/scratch.h"
 
 namespace kinevox {
@@ -16,8 +17,6 @@ namespace {
 
 using testing::HasSubstr;
 
-constexpr std::int64_t kGiB = 1 << 30;
-constexpr Device kGpu{.kind = Device::Kind::cuda};
 constexpr VideoFormat k540p{896, 512, 121, {24, 1}};
 constexpr VideoFormat k720p{1280, 704, 121, {24, 1}};
 

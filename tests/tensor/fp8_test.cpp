@@ -11,8 +11,8 @@
 namespace kinevox {
 namespace {
 
-constexpr int kTokens = 5;
-constexpr std::array kWidths = {12, 32, 96, 4096, 16384};
+constexpr int kFp8Tokens = 5;
+constexpr std::array kFp8Widths = {12, 32, 96, 4096, 16384};
 
 // A sign, four bits of exponent with a bias of 7, and three of fraction.
 double value_of(std::uint8_t code) {
@@ -22,7 +22,7 @@ double value_of(std::uint8_t code) {
 }
 
 // Columns of a wider tensor, with rows of very different sizes.
-Tensor tokens(int count, int width, std::uint64_t seed, const Setting& setting) {
+Tensor uneven_tokens(int count, int width, std::uint64_t seed, const Setting& setting) {
   const Tensor sizes = exp(random_tensor({count, 1}, seed + 100, setting.device) * 2);
   return slice(cast(random_tensor({count, 3 * width}, seed, setting.device) * sizes, setting.dtype), 1, width,
                2 * width);
@@ -52,8 +52,8 @@ testing::AssertionResult rounds(const Fp8& actual, const Tensor& exact) {
 
 TEST(Fp8, RoundsEachRowToTheNearestCodes) {
   for (const Setting& setting : settings()) {
-    for (const int width : kWidths) {
-      const Tensor x = tokens(kTokens, width, 1, setting);
+    for (const int width : kFp8Widths) {
+      const Tensor x = uneven_tokens(kFp8Tokens, width, 1, setting);
       EXPECT_TRUE(rounds(to_fp8(x), x));
     }
   }
@@ -92,18 +92,18 @@ TEST(Fp8, ZerosStayZerosAndWhatIsNotFiniteIsNotHidden) {
 TEST(Fp8, FusedOperationsRoundTheirFloat32Results) {
   for (const Setting& setting : settings()) {
     const Setting wide = {setting.device, DType::f32};
-    for (const int width : kWidths) {
-      const Tensor x = tokens(kTokens, width, 1, setting);
+    for (const int width : kFp8Widths) {
+      const Tensor x = uneven_tokens(kFp8Tokens, width, 1, setting);
       const Tensor exact = cast(x, DType::f32);
-      const Modulation modulation{.scale = tokens(3, width, 2, wide),
-                                  .shift = tokens(3, width, 3, wide),
+      const Modulation modulation{.scale = uneven_tokens(3, width, 2, wide),
+                                  .shift = uneven_tokens(3, width, 3, wide),
                                   .levels = from_ints(std::vector{2, 0, 1, 1, 2}, setting.device)};
       for (const Norm norm : {Norm::none, Norm::rms, Norm::layer}) {
         EXPECT_TRUE(rounds(modulate_to_fp8(x, modulation, norm, 0.25F), modulate(exact, modulation, norm, 0.25F)));
       }
-      const Tensor logits = cast(random_tensor({kTokens, 2}, 4, setting.device), setting.dtype);
+      const Tensor logits = cast(random_tensor({kFp8Tokens, 2}, 4, setting.device), setting.dtype);
       EXPECT_TRUE(rounds(gate_heads_to_fp8(x, logits), gate_heads(exact, logits)));
-      const Tensor inner = cast(random_tensor({kTokens, width}, 5, setting.device) * 3, setting.dtype);
+      const Tensor inner = cast(random_tensor({kFp8Tokens, width}, 5, setting.device) * 3, setting.dtype);
       EXPECT_TRUE(rounds(gelu_tanh_to_fp8(inner), gelu_tanh(cast(inner, DType::f32))));
     }
   }
@@ -112,12 +112,12 @@ TEST(Fp8, FusedOperationsRoundTheirFloat32Results) {
 TEST(Fp8, AProductIsThatOfTheValues) {
   for (const Setting& setting : settings()) {
     for (const auto& [in, out] : {std::pair(12, 7), {64, 2}, {512, 48}}) {
-      const Fp8 x = to_fp8(tokens(kTokens, in, 1, setting));
-      const Fp8 weight = to_fp8(tokens(out, in, 2, setting));
+      const Fp8 x = to_fp8(uneven_tokens(kFp8Tokens, in, 1, setting));
+      const Fp8 weight = to_fp8(uneven_tokens(out, in, 2, setting));
       const Tensor bias = cast(random_tensor({out}, 3, setting.device) * 100, setting.dtype);
       const Values xs(from_fp8(x, DType::f32)), ws(from_fp8(weight, DType::f32)), biases(bias);
       for (const Tensor& added : {bias, Tensor()}) {
-        EXPECT_TRUE(follows(linear(x, weight, added, setting.dtype), {kTokens, out}, setting, [&](const Shape& at) {
+        EXPECT_TRUE(follows(linear(x, weight, added, setting.dtype), {kFp8Tokens, out}, setting, [&](const Shape& at) {
           double sum = added ? biases(at[1]) : 0;
           for (int i = 0; i < x.codes.size(1); ++i) sum += xs(at[0], i) * ws(at[1], i);
           return sum;

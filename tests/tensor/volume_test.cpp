@@ -10,7 +10,7 @@
 namespace kinevox {
 namespace {
 
-constexpr float kEps = 0.25;  // Large enough to matter.
+constexpr float kVolumeEps = 0.25;  // Large enough to matter.
 
 Tensor drawn(const Shape& shape, std::uint64_t seed, const Setting& setting) {
   return cast(random_tensor(shape, seed, setting.device) + 0.5F, setting.dtype);
@@ -76,11 +76,11 @@ TEST(PixelNormSilu, NormalisesEachPixelAndRepeatsTheEndFrames) {
     for (const int channels : {6, 8, 136}) {
       const Tensor input = drawn({3, 1, 5, channels}, 1, setting);
       const Values x(input);
-      EXPECT_TRUE(follows(pixel_norm_silu(input, kEps, 2, 1), {6, 1, 5, channels}, setting, [&](const Shape& at) {
+      EXPECT_TRUE(follows(pixel_norm_silu(input, kVolumeEps, 2, 1), {6, 1, 5, channels}, setting, [&](const Shape& at) {
         const auto frame = std::clamp<std::int64_t>(at[0] - 2, 0, 2);
         double power = 0;
         for (int c = 0; c < channels; ++c) power += std::pow(x(frame, 0, at[2], c), 2) / channels;
-        const double normed = x(frame, 0, at[2], at[3]) / std::sqrt(power + kEps);
+        const double normed = x(frame, 0, at[2], at[3]) / std::sqrt(power + kVolumeEps);
         return normed / (1 + std::exp(-normed));
       }));
     }
@@ -95,7 +95,7 @@ TEST(GroupNorm, NormalisesEachGroupOverAllFramesAndPixels) {
     const Values x(input);
     const Values weight(gains);
     const Values bias(offsets);
-    EXPECT_TRUE(follows(group_norm(input, 2, gains, offsets, kEps), input.shape(), setting, [&](const Shape& at) {
+    EXPECT_TRUE(follows(group_norm(input, 2, gains, offsets, kVolumeEps), input.shape(), setting, [&](const Shape& at) {
       double mean = 0;
       double power = 0;
       for (int i = 0; i < 12; ++i) {
@@ -103,7 +103,7 @@ TEST(GroupNorm, NormalisesEachGroupOverAllFramesAndPixels) {
         mean += value / 12;
         power += value * value / 12;
       }
-      return (x.at(at) - mean) / std::sqrt(power - mean * mean + kEps) * weight(at[3]) + bias(at[3]);
+      return (x.at(at) - mean) / std::sqrt(power - mean * mean + kVolumeEps) * weight(at[3]) + bias(at[3]);
     }));
   }
 }

@@ -8,6 +8,7 @@
 #include "support/scratch.h"
 #include "text/english.h"
 #include "text/espeak.h"
+#include "text/repeat.h"
 
 namespace kinevox {
 namespace {
@@ -30,12 +31,6 @@ Ids ids_of(std::string_view text, const Phonemizer& voice = voice_with()) {
   Ids ids;
   voice.read(text, [&](const Utterance& utterance) { ids.push_back(utterance.ids); });
   return ids;
-}
-
-std::string repeated(std::string_view unit, int count) {
-  std::string text;
-  for (int i = 0; i < count; ++i) text += unit;
-  return text;
 }
 
 // How often the one phoneme `symbol` is said.
@@ -71,14 +66,14 @@ TEST(Phonemizer, TakesABlockWholeAndControlCharactersAsSpaces) {
 }
 
 TEST(Phonemizer, SaysAllOfATextWithoutStopsInBoundedUtterances) {
-  for (const std::string& text : {repeated("bob ", 500), repeated("bob", 500), "[[" + repeated("bɒb ", 500) + "]]"}) {
+  for (const std::string& text : {repeat("bob ", 500), repeat("bob", 500), "[[" + repeat("bɒb ", 500) + "]]"}) {
     const Ids utterances = ids_of(text);
     EXPECT_GE(count_of("b", utterances), 500);
     for (const std::vector<int>& ids : utterances) EXPECT_LE(ids.size(), 2 * Phonemizer::kMaxPhonemes + 3);
   }
-  EXPECT_EQ(count_of("b", ids_of(repeated("bob ", 500))), 1000);
-  EXPECT_EQ(count_of("b", ids_of(repeated("banana", 200))), 200);
-  EXPECT_EQ(count_of("b", ids_of(repeated("b.", 300))), 300);
+  EXPECT_EQ(count_of("b", ids_of(repeat("bob ", 500))), 1000);
+  EXPECT_EQ(count_of("b", ids_of(repeat("banana", 200))), 200);
+  EXPECT_EQ(count_of("b", ids_of(repeat("b.", 300))), 300);
 }
 
 TEST(Phonemizer, ReadsAWikiLinkAsWords) { EXPECT_EQ(ids_of("See [[Main Page]]."), ids_of("See Main Page.")); }

@@ -7,6 +7,7 @@
 #include <array>
 
 #include "support/chance.h"
+#include "text/repeat.h"
 #include "text/unicode.h"
 
 namespace kinevox {
@@ -24,12 +25,6 @@ std::vector<std::string> texts(const std::vector<Passage>& passages) {
 
 std::vector<std::string> sentences(std::string_view text, std::size_t limit = 400) {
   return texts(split_sentences(text, limit));
-}
-
-std::string repeated(std::string_view unit, int count) {
-  std::string text;
-  for (int i = 0; i < count; ++i) text += unit;
-  return text;
 }
 
 std::string without_spaces(std::string text) {
@@ -81,12 +76,12 @@ TEST(SplitSentences, CutsALongSentenceAtTheBestPlace) {
   EXPECT_THAT(split_sentences("one two three four five six", 20),
               ElementsAre(Passage{"one two three four", word}, Passage{"five six", paragraph}));
   EXPECT_THAT(sentences("今天天气很好，我们去公园散步", 30), ElementsAre("今天天气很好，", "我们去公园散步"));
-  for (const std::string& part : sentences(repeated("e\u0301", 50), 15)) EXPECT_EQ(part.front(), 'e');
+  for (const std::string& part : sentences(repeat("e\u0301", 50), 15)) EXPECT_EQ(part.front(), 'e');
 }
 
 TEST(SplitSentences, DropsNothingFromHugeOddTexts) {
   for (const char* unit : {"a", "word ", "Mr. ", ".", "中", "7", "a\n", "Go! ", "😀", "\u0301"}) {
-    expect_whole_and_within(repeated(unit, 100'000), 300);
+    expect_whole_and_within(repeat(unit, 100'000), 300);
   }
 }
 

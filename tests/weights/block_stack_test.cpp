@@ -14,7 +14,7 @@
 namespace kinevox {
 namespace {
 
-constexpr int kBlocks = 11;  // So that "blocks.1" is a prefix of "blocks.10".
+constexpr int kStackBlocks = 11;  // So that "blocks.1" is a prefix of "blocks.10".
 constexpr int kWidth = 64;
 
 struct Block {
@@ -29,7 +29,7 @@ struct Block {
 
 std::map<std::string, Tensor> block_tensors() {
   std::map<std::string, Tensor> tensors;
-  for (int i = 0; i < kBlocks; ++i) {
+  for (int i = 0; i < kStackBlocks; ++i) {
     const std::string name = "blocks." + std::to_string(i);
     tensors[name + ".layer.weight"] = cast(random_tensor({kWidth, kWidth}, i) * 0.1F, DType::bf16);
     tensors[name + ".layer.bias"] = cast(random_tensor({kWidth}, 100 + i), DType::bf16);
@@ -39,7 +39,7 @@ std::map<std::string, Tensor> block_tensors() {
 }
 
 BlockStack<Block> load(const Weights& w, const Residency& residency, const LoadProgress& progress = {}) {
-  return {w / "blocks", kBlocks, residency, [](const Weights& place, int i) { return Block(place, i); }, progress};
+  return {w / "blocks", kStackBlocks, residency, [](const Weights& place, int i) { return Block(place, i); }, progress};
 }
 
 // Throws at the block `cancel_at`.
@@ -57,7 +57,7 @@ TEST(BlockStack, GivesTheSameBitsWhereverItsBlocksLive) {
     for (const int tokens : {1, 300}) {
       const Tensor x = cast(random_tensor({tokens, kWidth}, 1, device), dtype);
       Tensor y = x;
-      for (int i = 0; i < kBlocks; ++i) y = Block(w / "blocks" / i, i)(y);
+      for (int i = 0; i < kStackBlocks; ++i) y = Block(w / "blocks" / i, i)(y);
       const std::vector<float> expected = to_floats(y);
       for (const Residency residency : {Residency{}, {0}, {3}, {9}, {10}, {.resident = 3, .pinned = false}}) {
         SCOPED_TRACE(testing::Message() << to_string(device) << ", " << residency.resident << " resident");
@@ -67,7 +67,7 @@ TEST(BlockStack, GivesTheSameBitsWhereverItsBlocksLive) {
           EXPECT_THROW(run(stack, x, cancel_at), std::runtime_error);
           EXPECT_EQ(run(stack, x), expected);
         }
-        const bool conveyed = traits_of(device).pins_memory && residency.pinned && residency.resident < kBlocks;
+        const bool conveyed = traits_of(device).pins_memory && residency.pinned && residency.resident < kStackBlocks;
         EXPECT_EQ(stack.streaming_rate().bytes > 0, conveyed);
       }
     }
@@ -78,7 +78,7 @@ TEST(BlockStack, ReportsEachBlockAsItLoads) {
   for (const Device device : available_devices()) {
     std::vector<int> reports;
     load(weights_of(block_tensors(), device), {.resident = 4}, [&](int done, int total) {
-      EXPECT_EQ(total, kBlocks);
+      EXPECT_EQ(total, kStackBlocks);
       reports.push_back(done);
     });
     EXPECT_THAT(reports, testing::ElementsAre(1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11));

@@ -16,7 +16,7 @@ using testing::HasSubstr;
 using Tensors = std::map<std::string, Tensor>;
 using Notes = std::map<std::string, std::string>;
 
-constexpr int kIn = 64, kOut = 48, kBlocks = 3;
+constexpr int kLoraIn = 64, kLoraOut = 48, kLoraBlocks = 3;
 
 class NotedSource : public WeightSource {
  public:
@@ -38,15 +38,15 @@ class NotedSource : public WeightSource {
 std::string layer_of(int block) { return "transformer_blocks." + std::to_string(block) + ".to_q"; }
 
 std::shared_ptr<const LoraFile> match(Tensors tensors, Notes notes = {}) {
-  std::vector<LoraTarget> targets(kBlocks);
-  for (int i = 0; i < kBlocks; ++i) targets[i] = {layer_of(i), {layer_of(i)}, kOut, kIn};
+  std::vector<LoraTarget> targets(kLoraBlocks);
+  for (int i = 0; i < kLoraBlocks; ++i) targets[i] = {layer_of(i), {layer_of(i)}, kLoraOut, kLoraIn};
   return std::make_shared<LoraFile>(std::make_shared<NotedSource>(std::move(tensors), std::move(notes)), targets,
                                     "my.safetensors", "lora");
 }
 
 Tensors pair(int block, int rank, int seed = 0) {
-  return {{layer_of(block) + ".lora_A.weight", random_tensor({rank, kIn}, seed + 1) * 0.1F},
-          {layer_of(block) + ".lora_B.weight", cast(random_tensor({kOut, rank}, seed + 2), DType::f16)}};
+  return {{layer_of(block) + ".lora_A.weight", random_tensor({rank, kLoraIn}, seed + 1) * 0.1F},
+          {layer_of(block) + ".lora_B.weight", cast(random_tensor({kLoraOut, rank}, seed + 2), DType::f16)}};
 }
 
 Tensors operator|(Tensors a, Tensors b) {
@@ -74,17 +74,17 @@ TEST(LoraFile, ReadsEachTrainersNames) {
       {"lora_transformer_transformer_blocks_1_to_q", ".lora_down.weight", ".lora_up.weight"}};
   for (const auto& [module, down, up] : styles) {
     SCOPED_TRACE(module + down);
-    const auto lora = match({{module + down, zeros({4, kIn}, kHost)},
-                             {module + up, zeros({kOut, 4}, kHost)},
+    const auto lora = match({{module + down, zeros({4, kLoraIn}, kHost)},
+                             {module + up, zeros({kLoraOut, 4}, kHost)},
                              {module + ".alpha", cast(number(2), DType::i32)},
-                             {module + ".diff_b", zeros({kOut}, kHost)},
-                             {"text_encoder.transformer_blocks.1.to_q" + down, zeros({4, kIn}, kHost)}});
+                             {module + ".diff_b", zeros({kLoraOut}, kHost)},
+                             {"text_encoder.transformer_blocks.1.to_q" + down, zeros({4, kLoraIn}, kHost)}});
     EXPECT_EQ(lora->matched(), 3);
     EXPECT_EQ(lora->tensors(), 5);
     ASSERT_EQ(lora->pairs().size(), 1);
     const LoraFile::Pair& found = lora->pairs().at(layer_of(1));
     EXPECT_EQ(std::tuple(found.down, found.up, found.scale), std::tuple(module + down, module + up, 0.5F));
-    EXPECT_EQ(lora->values(), 8 * (kIn + kOut));
+    EXPECT_EQ(lora->values(), 8 * (kLoraIn + kLoraOut));
   }
 }
 
@@ -111,11 +111,11 @@ TEST(LoraFile, SaysWhyItCannotBeUsed) {
   EXPECT_THAT(refusal({}), HasSubstr("none matches"));
   EXPECT_THAT(refusal(pair(0, 4) | Tensors{{q + ".lora_A.weight", zeros({4, 32}, kHost)}}),
               AllOf(HasSubstr("[4, 32] and [48, 4] for " + q), HasSubstr("[rank, 64] and [48, rank]")));
-  EXPECT_THAT(refusal(pair(0, 4) | Tensors{{q + ".lora_B.weight", zeros({kOut, 5}, kHost)}}), HasSubstr("[48, 5]"));
-  EXPECT_THAT(refusal({{q + ".lora_A.weight", zeros({4, kIn}, kHost)}}), HasSubstr("lacks the up"));
-  EXPECT_THAT(refusal(pair(0, 4) | Tensors{{q + ".lora_down.weight", zeros({4, kIn}, kHost)}}), HasSubstr("both"));
+  EXPECT_THAT(refusal(pair(0, 4) | Tensors{{q + ".lora_B.weight", zeros({kLoraOut, 5}, kHost)}}), HasSubstr("[48, 5]"));
+  EXPECT_THAT(refusal({{q + ".lora_A.weight", zeros({4, kLoraIn}, kHost)}}), HasSubstr("lacks the up"));
+  EXPECT_THAT(refusal(pair(0, 4) | Tensors{{q + ".lora_down.weight", zeros({4, kLoraIn}, kHost)}}), HasSubstr("both"));
   EXPECT_THAT(refusal(pair(0, 4) | Tensors{{q + ".alpha", number(NAN)}}), HasSubstr("not one number"));
-  EXPECT_THAT(refusal(pair(0, 4) | Tensors{{q + ".lora_A.weight", cast(zeros({4, kIn}, kHost), DType::u8)}}),
+  EXPECT_THAT(refusal(pair(0, 4) | Tensors{{q + ".lora_A.weight", cast(zeros({4, kLoraIn}, kHost), DType::u8)}}),
               HasSubstr("integers"));
   for (const auto& [ending, kind] : Notes{{".dora_scale", "DoRA"},
                                           {".lora_magnitude_vector.weight", "DoRA"},
@@ -127,16 +127,16 @@ TEST(LoraFile, SaysWhyItCannotBeUsed) {
 
 Tensors base_tensors() {
   Tensors tensors;
-  for (int i = 0; i < kBlocks; ++i) {
-    tensors[layer_of(i) + ".weight"] = cast(random_tensor({kOut, kIn}, 10 + i) * 0.1F, DType::bf16);
-    tensors[layer_of(i) + ".bias"] = random_tensor({kOut}, 20 + i);
+  for (int i = 0; i < kLoraBlocks; ++i) {
+    tensors[layer_of(i) + ".weight"] = cast(random_tensor({kLoraOut, kLoraIn}, 10 + i) * 0.1F, DType::bf16);
+    tensors[layer_of(i) + ".bias"] = random_tensor({kLoraOut}, 20 + i);
   }
   return tensors;
 }
 
 // With `scale` times each product of `lora` added to its layer's weight.
 Tensors merged(Tensors base, const Tensors& lora, float scale) {
-  for (int i = 0; i < kBlocks; ++i) {
+  for (int i = 0; i < kLoraBlocks; ++i) {
     const std::string q = layer_of(i);
     if (!lora.contains(q + ".lora_A.weight")) continue;
     const Tensor product = matmul(cast(lora.at(q + ".lora_B.weight"), DType::f32), lora.at(q + ".lora_A.weight"));
@@ -147,9 +147,10 @@ Tensors merged(Tensors base, const Tensors& lora, float scale) {
 
 struct Model {
   explicit Model(const Weights& w, const Residency& residency = {})
-      : blocks(w / "transformer_blocks", kBlocks, residency,
-               [](const Weights& b, int) { return Linear(b / "to_q", {.in = kIn, .out = kOut, .bias = true}); }),
-        x(cast(random_tensor({21, kIn}, 5, w.device()), w.dtype())) {}
+      : blocks(
+            w / "transformer_blocks", kLoraBlocks, residency,
+            [](const Weights& b, int) { return Linear(b / "to_q", {.in = kLoraIn, .out = kLoraOut, .bias = true}); }),
+        x(cast(random_tensor({21, kLoraIn}, 5, w.device()), w.dtype())) {}
 
   Tensor operator()(const Fusion& fusion = {}) const {
     std::vector<Tensor> outputs;
@@ -179,8 +180,8 @@ TEST_P(LoraStackTest, EqualsMergedWeightsUnderEveryFusion) {
   stack->set(both);
   const std::vector<Fusion> fusions = {
       {},
-      {.gelu = true, .residual = random_tensor({21, kOut}, 6, device)},
-      {.norm = random_tensor({kIn}, 7, device), .eps = 1e-6F, .input_slope = 0.1F, .gated = true}};
+      {.gelu = true, .residual = random_tensor({21, kLoraOut}, 6, device)},
+      {.norm = random_tensor({kLoraIn}, 7, device), .eps = 1e-6F, .input_slope = 0.1F, .gated = true}};
   for (const Fusion& fusion : fusions) EXPECT_TRUE(is_close(model(fusion), fused()(fusion), 1e-5));
 }
 
@@ -189,7 +190,7 @@ TEST_P(LoraStackTest, IsTheSameWhereverWeightsAndLorasLive) {
   const std::vector<float> expected = to_floats(Model(adaptable(stack))());
   const Model streamed(adaptable(stack), {.resident = 1});
   EXPECT_EQ(to_floats(streamed()), expected);
-  for (const std::int64_t resident_bytes : {0, 4 * 8 * (kIn + kOut)}) {
+  for (const std::int64_t resident_bytes : {0, 4 * 8 * (kLoraIn + kLoraOut)}) {
     stack->set(both, resident_bytes);
     EXPECT_EQ(to_floats(streamed()), expected);
   }

@@ -15,9 +15,9 @@ using Json = nlohmann::ordered_json;
 bool is_piper(const ListedModel& model) { return model.kind.variant == ModelKind::Variant::piper; }
 
 // A request as the server is to have it.
-class Draft {
+class SpeechDraft {
  public:
-  Draft(const Venue& venue, const ServerClient& server, BookRequest request) : job_(server) {
+  SpeechDraft(const Venue& venue, const ServerClient& server, BookRequest request) : job_(server) {
     SpeechRequest& speech = request.speech;
     // A document's words choose the model, unless the user has, and only a worker can read them.
     if (!request.document) {
@@ -50,7 +50,7 @@ class Draft {
 
 Json say_as_job(const Venue& venue, const BookRequest& request, SayOutput& output, SayCaptions& captions,
                 StatusLine& status) {
-  std::optional<Draft> draft;
+  std::optional<SpeechDraft> draft;
   const auto submit = [&](const ServerClient& server) {
     draft.emplace(venue, server, request);
     draft->job().submit(draft->fields());
@@ -72,7 +72,7 @@ Json say_as_job(const Venue& venue, const BookRequest& request, SayOutput& outpu
 }
 
 // For POST /v1/audio/speech, whose events end with the result.
-Json stream_fields(const Draft& draft) {
+Json stream_fields(const SpeechDraft& draft) {
   Json fields = draft.fields();
   fields.update({{"input", fields["text"]},
                  {"response_format", fields["format"]},
@@ -87,7 +87,7 @@ Json say_as_stream(const Venue& venue, const SpeechRequest& request, SayOutput& 
   Json report;
   std::exception_ptr late_failure;  // Once audio has gone out, the command cannot start again by itself.
   venue.offer([&](const ServerClient& server) {
-    Draft draft(venue, server, {.speech = request});
+    SpeechDraft draft(venue, server, {.speech = request});
     bool begun = false;
     const auto handle = [&](const Json& event) {
       if (event.contains("error")) throw error_from(event.at("error"));

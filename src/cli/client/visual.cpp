@@ -26,9 +26,9 @@ void keep_file_names(VideoRequest& request) {
 }
 
 // A request that the server has found good, with the models that the command would choose by itself.
-class Draft {
+class VisualDraft {
  public:
-  Draft(const Venue& venue, const ServerClient& server, VisualRequest request) : venue_(venue), job_(server) {
+  VisualDraft(const Venue& venue, const ServerClient& server, VisualRequest request) : venue_(venue), job_(server) {
     const std::vector<InputFile> inputs = inputs_of(request);
     const auto upload = [&](const fs::path& file) {
       return job_.upload(std::string(std::ranges::find(inputs, file, &InputFile::path)->field), file);
@@ -95,7 +95,7 @@ class Draft {
 
 Json plan_on_server(const Venue& venue, const VisualRequest& request) {
   Json plan;
-  venue.offer([&](const ServerClient& server) { plan = Draft(venue, server, request).plan(); });
+  venue.offer([&](const ServerClient& server) { plan = VisualDraft(venue, server, request).plan(); });
   return plan;
 }
 
@@ -103,7 +103,7 @@ Json make_on_server(const Venue& venue, const VisualRequest& request, OutputFile
                     StatusLine& status) {
   // A submission that fails may still have made a job, so a paid one must not then be done here as well.
   const bool is_paid = clip_in(request) != nullptr && is_for_cloud(*clip_in(request));
-  std::optional<Draft> draft;
+  std::optional<VisualDraft> draft;
   const auto submit = [&](const ServerClient& server) {
     draft.emplace(venue, server, request);
     if (!is_paid) draft->job().submit(draft->fields());

@@ -7,15 +7,15 @@
 
 namespace kinevox {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
-Json report_of(const BookRequest& request, const BookResult& result, double total) {
+OrderedJson report_of(const BookRequest& request, const BookResult& result, double total) {
   const auto& [book, lines, times] = result.state;
-  const auto or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+  const auto or_null = [](const std::string& text) { return text.empty() ? OrderedJson() : OrderedJson(text); };
   const auto count = [&](const auto& test) { return std::ranges::count_if(lines, test); };
-  Json report = report_of(request.speech, result.speech, total);
+  OrderedJson report = report_of(request.speech, result.speech, total);
   report["title"] = or_null(book.title);
-  report["chapters"] = Json::array();
+  report["chapters"] = OrderedJson::array();
   for (const auto& [title, first_line] : book.chapters) {
     report["chapters"].push_back({{"title", title}, {"start", to_millisecond(times.at(first_line).start)}});
   }
@@ -25,7 +25,7 @@ Json report_of(const BookRequest& request, const BookResult& result, double tota
                      {"remade", count([](const LineState& line) { return line.takes > 1; })},
                      {"checked", count([](const LineState& line) { return line.status > LineStatus::made; })}};
   report["verify_model"] = or_null(result.verify_model.value_or(""));
-  report["flagged"] = Json::array();
+  report["flagged"] = OrderedJson::array();
   for (std::size_t i = 0; i < lines.size(); ++i) {
     if (lines[i].status != LineStatus::flagged) continue;
     report["flagged"].push_back({{"index", i},

@@ -17,7 +17,7 @@ namespace kinevox {
 namespace {
 
 namespace fs = std::filesystem;
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
 constexpr int kLargestPhotoSide = 4096;
 
@@ -38,9 +38,9 @@ const char* mode_of(Retake::Tracks tracks) {
 }
 
 // All but the files.
-Json body_of(const VideoRequest& request, const VideoFormat& format) {
+OrderedJson body_of(const VideoRequest& request, const VideoFormat& format) {
   const CloudClip clip = resolve_for_cloud(request);
-  Json body = {{"model", clip.model->id}};
+  OrderedJson body = {{"model", clip.model->id}};
   if (!request.prompt.empty()) body["prompt"] = request.prompt;
   if (const auto& retake = request.retake) {
     const double duration = std::round((retake->end - retake->start) * 1e6) / 1e6;
@@ -50,7 +50,7 @@ Json body_of(const VideoRequest& request, const VideoFormat& format) {
   } else {
     body["resolution"] = fmt::format("{}x{}", format.width, format.height);
     if (request.audio) return body;
-    body.update({{"duration", clip.seconds ? Json(*clip.seconds) : Json()},
+    body.update({{"duration", clip.seconds ? OrderedJson(*clip.seconds) : OrderedJson()},
                  {"fps", 1.0 * clip.fps},
                  {"generate_audio", request.sound}});
     if (request.camera_motion) body["camera_motion"] = *request.camera_motion;
@@ -58,7 +58,7 @@ Json body_of(const VideoRequest& request, const VideoFormat& format) {
   return body;
 }
 
-std::string digest_of(const VideoRequest& request, const Json& body, const HubSettings& settings) {
+std::string digest_of(const VideoRequest& request, const OrderedJson& body, const HubSettings& settings) {
   std::string identity = fmt::format("{}{} {}", settings.ltx_endpoint, path_of(request), body.dump());
   for (const InputFile& input : input_files(request)) {
     identity += fmt::format(" {} {} {}", fs::canonical(input.path).string(), fs::file_size(input.path),
@@ -79,7 +79,7 @@ class CloudJob {
         cloud_(runtime.models().hub().settings(), {.notice = run.events.notice, .stop = run.stop}) {}
 
   // Takes each step that the receipt lacks.
-  void fetch_clip(Json body) {
+  void fetch_clip(OrderedJson body) {
     if (receipt_.can_resume()) {
       run_.events.notice("This clip was ordered from the LTX cloud before, so it is fetched and not ordered again.");
     } else if (receipt_.is_sent()) {
@@ -108,7 +108,7 @@ class CloudJob {
   }
 
  private:
-  void order(Json body) {
+  void order(OrderedJson body) {
     for (const InputFile& input : input_files(request_)) {
       begin(VideoPhase::uploading);
       if (input.field == "image") {
@@ -154,7 +154,7 @@ class CloudJob {
 
 VideoResult make_in_cloud(Runtime& runtime, const VideoRequest& request, const VideoOutline& outline, int output,
                           const std::string& output_name, const VideoJobEvents& events, const Run& run) {
-  const Json body = body_of(request, outline.planned.format);
+  const OrderedJson body = body_of(request, outline.planned.format);
   const bool is_command = run.kept_folder.empty();
   CloudReceipt receipt =
       is_command ? CloudReceipt::of_command(data_folder(), digest_of(request, body, runtime.models().hub().settings()))

@@ -6,15 +6,12 @@
 #include "hub/ltx_cloud.h"
 #include "request/checks.h"
 #include "request/cloud.h"
+#include "request/video_window.h"
 
 namespace kinevox {
 namespace {
 
 constexpr double kSoundOverhang = 0.1;  // Seconds. A player's length for a clip is that of its longer track.
-
-int frames_in(double seconds, Fraction fps) {
-  return std::max(1, static_cast<int>(std::lround(seconds * fps.value())));
-}
 
 MediaInfo describe(Runtime& runtime, const InputFile& input, const std::stop_token& stop) {
   const std::string field(input.field), file = input.path.string();

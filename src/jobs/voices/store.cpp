@@ -46,7 +46,7 @@ std::vector<fs::path> entries_of(const fs::path& folder) {
   return {fs::directory_iterator(folder, absent), {}};
 }
 
-Error damaged(std::string_view name) {
+Error damaged_voice(std::string_view name) {
   return Error({.code = ErrorCode::conflict,
                 .cause = fmt::format("The saved voice '{}' is damaged.", printable(name)),
                 .remedy = "Remove it, or add or import it again in its place."});
@@ -75,7 +75,7 @@ SavedVoice parse_record(const std::string& record, const fs::path& folder, std::
   } catch (const Error& error) {
     throw Error({.code = ErrorCode::conflict, .cause = error.details().cause, .remedy = error.details().remedy});
   }
-  if (folder_of(voice.name) != folder) throw damaged(name);
+  if (folder_of(voice.name) != folder) throw damaged_voice(name);
   return voice;
 }
 
@@ -90,7 +90,7 @@ std::optional<OpenVoice> open_folder(const fs::path& folder, std::string& name) 
     if (recording && static_cast<std::uint64_t>(size_of(path_of(recording))) == voice.bytes) {
       return OpenVoice{std::move(voice), std::move(recording), folder / "conditioning"};
     }
-    if (record_in(folder) == record) throw damaged(name);
+    if (record_in(folder) == record) throw damaged_voice(name);
   }
   return std::nullopt;
 }
@@ -157,7 +157,7 @@ fs::path recording_path(const SavedVoice& voice) {
 
 std::string read_recording(const OpenVoice& voice) {
   std::string recording = read_file(path_of(voice.recording));
-  if (sha256(recording) != voice.voice.sha256) throw damaged(voice.voice.name);
+  if (sha256(recording) != voice.voice.sha256) throw damaged_voice(voice.voice.name);
   return recording;
 }
 

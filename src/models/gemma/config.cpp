@@ -9,12 +9,6 @@ constexpr int kMostLayers = 1024;
 constexpr int kMostHeads = 1024;
 constexpr int kMostHeadDim = 4096;
 
-double positive_or(const Config& setting, double fallback) {
-  const double value = setting.value_or(fallback);
-  if (value <= 0) throw setting.unfit("which is not above zero");
-  return value;
-}
-
 int at_most(const Config& setting, int fallback, int most) {
   if (setting.size_or(fallback) > most) throw setting.unfit("which is too large");
   return setting.size_or(fallback);
@@ -61,7 +55,7 @@ HeadsConfig parse_heads(const Config& kv_heads, const Config& head_dim, int usua
                         double theta, int heads) {
   HeadsConfig c = {.kv_heads = kv_heads.size_or(4),
                    .head_dim = at_most(head_dim, usual_head_dim, kMostHeadDim),
-                   .rope_theta = positive_or(rope["rope_theta"], theta)};
+                   .rope_theta = rope["rope_theta"].positive_or(theta)};
   if (heads % c.kv_heads != 0) throw kv_heads.unfit("which does not divide the number of heads");
   if (c.head_dim % 2 != 0) throw head_dim.unfit("which is odd");
   c.rotated_pairs = c.head_dim / 2;
@@ -69,9 +63,9 @@ HeadsConfig parse_heads(const Config& kv_heads, const Config& head_dim, int usua
   const auto type = rope["rope_type"].value_or(rope["type"].value_or<std::string>("default"));
   if (type == "default") return c;
   if (type != "linear" && type != "proportional") throw rope.unfit("which is a kind of RoPE that is not supported");
-  c.rope_stretch = positive_or(rope["factor"], 1);
+  c.rope_stretch = rope["factor"].positive_or(1);
   if (type == "proportional") {
-    const double share = positive_or(rope["partial_rotary_factor"], 1);
+    const double share = rope["partial_rotary_factor"].positive_or(1);
     if (share > 1) throw rope["partial_rotary_factor"].unfit("which is above one");
     c.rotated_pairs = static_cast<int>(share * c.head_dim / 2);
   }
@@ -83,12 +77,12 @@ void parse_gemma_3(const Config& text, EncoderConfig& c) {
     return parse_heads(text["num_key_value_heads"], text["head_dim"], 256, rope, theta, c.heads);
   };
   const Config ropes = text["rope_parameters"];
-  c.local = heads(ropes["sliding_attention"], positive_or(text["rope_local_base_freq"], 1e4));
+  c.local = heads(ropes["sliding_attention"], text["rope_local_base_freq"].positive_or(1e4));
   c.global =
-      heads(ropes.exists() ? ropes["full_attention"] : text["rope_scaling"], positive_or(text["rope_theta"], 1e6));
+      heads(ropes.exists() ? ropes["full_attention"] : text["rope_scaling"], text["rope_theta"].positive_or(1e6));
   c.vocabulary = text["vocab_size"].size_or(262208);
   c.window = text["sliding_window"].size_or(4096);
-  c.attention_scale = 1 / std::sqrt(positive_or(text["query_pre_attn_scalar"], 256));
+  c.attention_scale = 1 / std::sqrt(text["query_pre_attn_scalar"].positive_or(256));
 }
 
 void parse_gemma_4(const Config& file, const Config& text, EncoderConfig& c) {
@@ -118,7 +112,7 @@ EncoderConfig parse_config(const Config& file) {
                      .width = text["hidden_size"].size(),
                      .feed_forward_width = text["intermediate_size"].size(),
                      .heads = at_most(text["num_attention_heads"], 8, kMostHeads),
-                     .eps = static_cast<float>(positive_or(text["rms_norm_eps"], 1e-6)),
+                     .eps = static_cast<float>(text["rms_norm_eps"].positive_or(1e-6)),
                      .is_global = parse_layer_kinds(text, generation)};
   if (generation == Generation::gemma_3) {
     parse_gemma_3(text, c);

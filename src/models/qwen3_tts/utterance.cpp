@@ -12,8 +12,6 @@ namespace {
 // Caches come in multiples of this many positions, so that an allocator can give one stream's memory to the next.
 constexpr int kCacheStep = 256;
 
-Tensor row(const Tensor& x, std::int64_t index) { return slice(x, 0, index, index + 1); }
-
 }  // namespace
 
 Utterance::Utterance(Prompt prompt, const GenerationConfig& config, Random random)

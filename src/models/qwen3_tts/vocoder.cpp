@@ -1,11 +1,10 @@
 #include "models/qwen3_tts/vocoder.h"
+#include "base/divide_up.h"
 
 namespace kinevox::qwen3_tts {
 namespace {
 
 constexpr int kTaps = 7;
-
-int divide_up(int count, int divisor) { return (count + divisor - 1) / divisor; }
 
 template <class Conv>
 Tensor causal(const Conv& conv, const Tensor& x, ConvHistory& history) {

@@ -5,8 +5,6 @@
 namespace kinevox::vibevoice {
 namespace {
 
-Tensor row(const Tensor& x, std::int64_t index) { return slice(x, 0, index, index + 1); }
-
 Linear unquantized(const Weights& w, int in, int out) {
   return {w.with(Quantization::none), {.in = in, .out = out, .bias = true}};
 }

@@ -10,8 +10,6 @@
 namespace kinevox::vibevoice {
 namespace {
 
-Tensor row(const Tensor& x, std::int64_t index) { return slice(x, 0, index, index + 1); }
-
 // Evenly spaced from the highest level down, without 0. Halves round to even, as in NumPy.
 std::vector<int> spaced_timesteps(int levels, int steps) {
   std::vector<int> timesteps;

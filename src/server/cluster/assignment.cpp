@@ -18,7 +18,7 @@
 namespace kinevox::cluster {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
 constexpr double kPulseSeconds = 0.25;
 constexpr double kLookSeconds = 2;
@@ -28,8 +28,8 @@ constexpr double kPassSeconds = 1;     // Or the same node would be handed the o
 
 // A clip's plan counts its memory. Speech that fits no GPU goes to the CPU, whatever that has.
 void check_memory_for_speech(const Services& services, const PreparedJob& prepared, const SpeechRequest& request) {
-  if (!Json::parse(prepared.job.route).value("device", "").starts_with("cpu")) return;
-  const std::string name = Json::parse(prepared.job.request).value("model", "");
+  if (!OrderedJson::parse(prepared.job.route).value("device", "").starts_with("cpu")) return;
+  const std::string name = OrderedJson::parse(prepared.job.request).value("model", "");
   if (name.empty()) return;
   const std::int64_t needed = Runtime::speech_bytes(request, services.runtime.models().describe_speech(name), kHost);
   const std::int64_t total = services.runtime.hardware().memory_bytes;
@@ -46,7 +46,7 @@ class Intake {
  public:
   Intake(const Bench& bench, const Order& order, const std::stop_token& stop)
       : request_(read_request(bench, order, stop)),
-        inputs_(bench.services, request_.value(kKept, Json::object()).value("links", Links())) {
+        inputs_(bench.services, request_.value(kKept, OrderedJson::object()).value("links", Links())) {
     Uploads& uploads = bench.services.uploads;
     for (const auto& [id, bytes] : order.input_bytes) {
       const SpoolName arriving(uploads);
@@ -72,7 +72,7 @@ class Intake {
   // Its telemetry, profile and lease will name it as its server does.
   NewJob job_for(const Ticket& ticket) const {
     NewJob job = prepared_.job;
-    Json request = Json::parse(job.request);
+    OrderedJson request = OrderedJson::parse(job.request);
     request[kKept]["order"] = ticket.job;
     job.request = to_text(request);
     return job;
@@ -81,16 +81,16 @@ class Intake {
   const PreparedJob& prepared() const { return prepared_; }
 
  private:
-  static Json read_request(const Bench& bench, const Order& order, const std::stop_token& stop) {
+  static OrderedJson read_request(const Bench& bench, const Order& order, const std::stop_token& stop) {
     if (order.version != KINEVOX_VERSION) {
       throw Error({.code = ErrorCode::unavailable,
                    .cause = fmt::format("The node is Kinevox {}, and the server {}.", KINEVOX_VERSION, order.version),
                    .remedy = "Install the same version on both."});
     }
-    return Json::parse(bench.exchange.get_text(order.ticket, kRequestFile, order.request_bytes, stop));
+    return OrderedJson::parse(bench.exchange.get_text(order.ticket, kRequestFile, order.request_bytes, stop));
   }
 
-  Json request_;
+  OrderedJson request_;
   Inputs inputs_;
   PreparedJob prepared_;
 };
@@ -158,7 +158,7 @@ class Assignment {
       for (const std::string& name : {report_.attempt, embeddings_file(report_)}) exchange.discard(order_.ticket, name);
     } else {
       exchange.put_file(order_.ticket, report_.attempt, report_.job.file, stop);
-      embeddings_ = Json::parse(report_.job.result).value("embeddings", "");
+      embeddings_ = OrderedJson::parse(report_.job.result).value("embeddings", "");
       if (!embeddings_.empty()) {
         report_.embeddings_bytes =
             exchange.put_file(order_.ticket, embeddings_file(report_), bench_.services.uploads.path(embeddings_), stop);

@@ -12,9 +12,9 @@
 namespace kinevox::cluster {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
-constexpr double kLookSeconds = 2;     // News may be lost, so the streams are asked too.
+constexpr double kAskSeconds = 2;      // News may be lost, so the streams are asked too.
 constexpr double kSilenceSeconds = 3;  // A node that runs the job reports every second.
 constexpr double kStuckSeconds = 1;
 
@@ -66,7 +66,7 @@ class RemoteRun {
   }
 
   void listen() {
-    for (const Stopwatch clock; clock.seconds() < kLookSeconds;) {
+    for (const Stopwatch clock; clock.seconds() < kAskSeconds;) {
       check_stop(stop_);
       const bool waiting = attempt_.empty() || silence_.seconds() > kSilenceSeconds;
       remote_.stuck(waiting && silence_.seconds() > kStuckSeconds);
@@ -110,7 +110,7 @@ class RemoteRun {
   }
 
   void relay(const Report& report) {
-    if (Json route = Json::parse(report.job.route); route.is_object()) {
+    if (OrderedJson route = OrderedJson::parse(report.job.route); route.is_object()) {
       route["node"] = report.node;
       if (const std::string text = to_text(route); std::exchange(route_, text) != text) remote_.events.routed(text);
     }
@@ -137,7 +137,7 @@ class RemoteRun {
     const SpoolName embeddings(uploads_);
     exchange_.get_file(remote_.ticket, embeddings_file(outcome), outcome.embeddings_bytes,
                        new_private_file(embeddings.path()).get(), stop_);
-    Json result = Json::parse(outcome.job.result);
+    OrderedJson result = OrderedJson::parse(outcome.job.result);
     result["embeddings"] = keep_embeddings(uploads_, embeddings, remote_.job.id);
     return to_text(result);
   }

@@ -6,7 +6,7 @@
 namespace kinevox::cluster {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using OrderedJson = nlohmann::ordered_json;
 
 constexpr const char* kNode = R"({
   "name": {"type": "string"},
@@ -21,7 +21,7 @@ constexpr const char* kNodes = R"({
   "data": {"type": "array", "items": {"$ref": "#/components/schemas/Node"}}})";
 
 http::Response list_nodes(const Dispatcher* dispatcher) {
-  Json data = Json::array();
+  OrderedJson data = OrderedJson::array();
   for (const NodeStatus& node : dispatcher != nullptr ? dispatcher->roster().nodes() : std::vector<NodeStatus>()) {
     int jobs = 0;
     for (const auto& [lane, count] : node.running) jobs += count;
@@ -30,9 +30,9 @@ http::Response list_nodes(const Dispatcher* dispatcher) {
                     {"devices", node.devices},
                     {"jobs", jobs},
                     {"models", node.models},
-                    {"telemetry", Json::parse(node.telemetry)}});
+                    {"telemetry", OrderedJson::parse(node.telemetry)}});
   }
-  return http::Response::json(Json{{"object", "list"}, {"data", std::move(data)}});
+  return http::Response::json(OrderedJson{{"object", "list"}, {"data", std::move(data)}});
 }
 
 }  // namespace

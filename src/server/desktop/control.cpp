@@ -38,7 +38,7 @@ struct Tuning {
   }
 };
 
-struct Order {
+struct ControlOrder {
   VideoRequest request;
   Tuning tuning;
   fs::path sound_source;
@@ -51,7 +51,7 @@ fs::path required_path(Fields& fields, const char* name) {
   throw failure(400, "", fmt::format("This kind of conditioning needs '{}'.", name), "Give it.");
 }
 
-void read_library_choice(Fields& fields, const LibraryItem& item, Order& order) {
+void read_library_choice(Fields& fields, const LibraryItem& item, ControlOrder& order) {
   const Json& entry = item.entry;
   const Json& variants = entry["download"]["variants"];
   const std::optional<std::string> id = text_of(fields, "variant_id");
@@ -73,11 +73,11 @@ void read_library_choice(Fields& fields, const LibraryItem& item, Order& order) 
   if (entry["allows_empty_prompt"] == true && order.request.prompt.empty()) order.request.prompt = kPlainPrompt;
 }
 
-Order read_order(Fields& fields, const Choices& choices) {
+ControlOrder read_control_order(Fields& fields, const Choices& choices) {
   fields.require<std::string>("prompt");
   fields.require<std::string>("conditioning_type");
   const std::string type = *one_of(fields, "conditioning_type", {"canny", "depth", "custom"});
-  Order order{.request = {.prompt = text_of(fields, "prompt").value_or("")}};
+  ControlOrder order{.request = {.prompt = text_of(fields, "prompt").value_or("")}};
   for (Fields& item : fields.items("images", kMostImages)) {
     order.request.images.push_back({.path = item.require<std::string>("path"),
                                     .frame = item.get<int>("frame").value_or(0),
@@ -112,7 +112,7 @@ MediaInfo describe(const InputFile& input, const Services& services, const std::
 }
 
 // As the application's own backend chooses it.
-Size size_for(const Order& order, Size source) {
+Size size_for(const ControlOrder& order, Size source) {
   const Tuning& tuning = order.tuning;
   const auto nearest = [](double side) { return kCanvasGrid * std::max<int>(1, std::nearbyint(side / kCanvasGrid)); };
   const auto below = [](int side, int most) { return kCanvasGrid * std::max(1, std::min(side, most) / kCanvasGrid); };
@@ -127,7 +127,7 @@ Size size_for(const Order& order, Size source) {
 }
 
 // Fills in what depends on the files.
-VideoRequest settle(const Order& order, const Services& services, const std::stop_token& stop) {
+VideoRequest settle(const ControlOrder& order, const Services& services, const std::stop_token& stop) {
   VideoRequest request = order.request;
   const MediaInfo footage = describe({"control", request.control->video}, services, stop);
   if (!footage.fps) throw refusal("control", request.control->video.string() + " is not a video.", "Give one.");
@@ -150,9 +150,9 @@ VideoModel with_control(const Install& install, const Services& services) {
   throw failure(409, "UNSUPPORTED_IC_LORA", "Edges and depth are followed only by LTX-2.3.", "Choose it in Settings.");
 }
 
-Json generate(const http::Request& request, const Backend& backend) {
+Json generate_controlled(const http::Request& request, const Backend& backend) {
   const Choices choices = backend.choices();
-  Order order = read_body(request, [&](Fields& fields) { return read_order(fields, choices); });
+  ControlOrder order = read_body(request, [&](Fields& fields) { return read_control_order(fields, choices); });
   const Install install = require_install(backend, choices);
   Control& control = *order.request.control;
   if (!control.lora) control.lora = {with_control(install, backend.services).control_lora};
@@ -197,7 +197,7 @@ Json extract(const http::Request& request, const Backend& backend) {
 
 void add_control_routes(http::Routes& routes, const Backend& backend) {
   serve(routes, operation("POST", "/api/ic-lora/generate"),
-        [&](const http::Request& request) { return generate(request, backend); });
+        [&](const http::Request& request) { return generate_controlled(request, backend); });
   serve(routes, operation("POST", "/api/ic-lora/extract-conditioning"),
         [&](const http::Request& request) { return extract(request, backend); });
 }

@@ -21,7 +21,7 @@ constexpr std::array<std::string_view, kCameraMotions.size()> kCameraWords = {
     "The camera rises on a crane.",
     "The camera sinks on a crane."};
 
-struct Order {
+struct ClipOrder {
   VideoRequest request;  // With what the local model and the cloud share.
   std::string pipeline;
   int resolution = 0;
@@ -34,8 +34,8 @@ struct Order {
   std::vector<Lora> loras;  // As the client names them.
 };
 
-Order read_order(Fields& fields, const nlohmann::json& body) {
-  Order order{.request = {.prompt = required_prompt(fields)}};
+ClipOrder read_clip_order(Fields& fields, const nlohmann::json& body) {
+  ClipOrder order{.request = {.prompt = required_prompt(fields)}};
   if (const auto image = text_of(fields, "imagePath")) order.request.images = {{.path = *image}};
   if (const auto audio = text_of(fields, "audioPath")) order.request.audio = *audio;
   order.pipeline = one_of(fields, "model", kPipelines).value_or("fast");
@@ -67,7 +67,7 @@ http::StatusError not_in_table(std::string cause, std::string remedy) {
   return failure(422, "INVALID_VIDEO_GENERATION_SPEC", std::move(cause), std::move(remedy));
 }
 
-VideoRequest for_cloud(const Order& order) {
+VideoRequest for_cloud(const ClipOrder& order) {
   const CloudModel& model = cloud_model(order.pipeline);
   VideoRequest request = order.request;
   request.engine = kCloud;
@@ -89,7 +89,7 @@ VideoRequest for_cloud(const Order& order) {
   return request;
 }
 
-VideoRequest for_this_machine(const Order& order, const Backend& backend, const Choices& choices) {
+VideoRequest for_this_machine(const ClipOrder& order, const Backend& backend, const Choices& choices) {
   const std::optional<Size> size = local_size(order.resolution);
   if (order.pipeline != kPipelines.front() || !size) {
     throw not_in_table("Only the LTX cloud has this model or resolution.",
@@ -129,7 +129,7 @@ std::vector<std::string> enhance(VideoRequest& request, const Services& services
   }
 }
 
-Slot::Prepare prepare_local(const Order& order, const Backend& backend, const Choices& choices) {
+Slot::Prepare prepare_local(const ClipOrder& order, const Backend& backend, const Choices& choices) {
   VideoRequest asked = for_this_machine(order, backend, choices);
   const bool enhanced = asked.images.empty() ? choices.enhance_text : choices.enhance_image;
   asked.enhance = enhanced && choices.cloud_text;
@@ -150,8 +150,8 @@ Slot::Prepare prepare_local(const Order& order, const Backend& backend, const Ch
   };
 }
 
-Json generate(const http::Request& request, const Backend& backend) {
-  const Order order = read_body(request, read_order);
+Json generate_clip(const http::Request& request, const Backend& backend) {
+  const ClipOrder order = read_body(request, read_clip_order);
   const Choices choices = backend.choices();
   const Slot::Prepare prepare = choices.cloud_video ? prepare_as_given(for_cloud(order), backend.services)
                                                     : prepare_local(order, backend, choices);
@@ -162,7 +162,7 @@ Json generate(const http::Request& request, const Backend& backend) {
 
 void add_clip_routes(http::Routes& routes, const Backend& backend) {
   serve(routes, operation("POST", "/api/generate"),
-        [&](const http::Request& request) { return generate(request, backend); });
+        [&](const http::Request& request) { return generate_clip(request, backend); });
 }
 
 }  // namespace kinevox::desktop

@@ -11,7 +11,7 @@ namespace {
 
 constexpr int kUsualSteps = 4, kMostAtOnce = 12;
 
-struct Order {
+struct ImagesOrder {
   ImageRequest request;
   int count = 1;
 };
@@ -22,7 +22,7 @@ int at_least(Fields& fields, const char* name, int least, int usual) {
   throw refusal(name, fmt::format("'{}' is {}.", name, value), fmt::format("Use at least {}.", least));
 }
 
-Order read_order(Fields& fields) {
+ImagesOrder read_images_order(Fields& fields) {
   const auto side = [&](const char* name) {
     return at_least(fields, name, kImageGrid, kDefaultImageSide) / kImageGrid * kImageGrid;
   };
@@ -41,8 +41,8 @@ Order read_order(Fields& fields) {
   return {request, std::min(at_least(fields, "numImages", 1, 1), kMostAtOnce)};
 }
 
-Json generate(const http::Request& request, const Backend& backend) {
-  Order order = read_body(request, read_order);
+Json generate_images(const http::Request& request, const Backend& backend) {
+  ImagesOrder order = read_body(request, read_images_order);
   order.request.seed = backend.seed(backend.choices());
   const auto prepare = [&services = backend.services, order](Inputs& inputs, const std::stop_token& stop) {
     ImageRequest image = order.request;
@@ -60,7 +60,7 @@ Json generate(const http::Request& request, const Backend& backend) {
 
 void add_image_routes(http::Routes& routes, const Backend& backend) {
   serve(routes, operation("POST", "/api/generate-image"),
-        [&](const http::Request& request) { return generate(request, backend); });
+        [&](const http::Request& request) { return generate_images(request, backend); });
 }
 
 }  // namespace kinevox::desktop

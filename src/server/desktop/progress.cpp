@@ -54,7 +54,7 @@ void add_work(Json& shown, const Generation& generation, const Services& service
   if (generation.cloud) shown["currentStep"] = shown["totalSteps"] = nullptr;
 }
 
-Json show(const Backend& backend) {
+Json show_generation(const Backend& backend) {
   const Generation generation = backend.slot.current();
   const bool running = generation.status == Status::running;
   Json shown = {{"status", to_string(generation.status)},
@@ -85,7 +85,8 @@ Json cancel(const Backend& backend) {
 }  // namespace
 
 void add_progress_routes(http::Routes& routes, const Backend& backend) {
-  serve(routes, operation("GET", "/api/generation/progress"), [&](const http::Request&) { return show(backend); });
+  serve(routes, operation("GET", "/api/generation/progress"),
+        [&](const http::Request&) { return show_generation(backend); });
   serve(routes, operation("POST", "/api/generate/cancel"), [&](const http::Request&) { return cancel(backend); });
 }
 

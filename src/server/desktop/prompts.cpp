@@ -20,7 +20,7 @@ struct Trigger {
   bool leads = false;
 };
 
-struct Order {
+struct PromptOrder {
   EnhanceRequest request;
   std::vector<Trigger> triggers;
 };
@@ -29,7 +29,7 @@ http::StatusError no_gemini(std::string remedy) {
   return not_offered("Kinevox does not use Gemini.", std::move(remedy));
 }
 
-void add_trigger(Order& order, const Json& entry) {
+void add_trigger(PromptOrder& order, const Json& entry) {
   if (!entry["prompt_template"].is_null()) {
     throw not_offered("This LoRA needs a prompt of a fixed form, which enhancing would break.",
                       "Write it as the LoRA's instructions show.");
@@ -40,8 +40,8 @@ void add_trigger(Order& order, const Json& entry) {
   order.triggers.push_back({entry["trigger"].get<std::string>(), leads});
 }
 
-Order read_order(Fields& fields, const std::filesystem::path& models_folder) {
-  Order order{.request = {.prompt = required_prompt(fields), .seed = random_seed()}};
+PromptOrder read_prompt_order(Fields& fields, const std::filesystem::path& models_folder) {
+  PromptOrder order{.request = {.prompt = required_prompt(fields), .seed = random_seed()}};
   if (const auto image = text_of(fields, "imagePath")) order.request.image = *image;
   const std::vector<std::string> loras = strings_of(fields, "loraCatalogIds");
   const std::optional<std::string> ic_lora = text_of(fields, "icLoraId");
@@ -81,7 +81,8 @@ std::string with_triggers(std::string prompt, const std::vector<Trigger>& trigge
 
 Json enhance(const http::Request& request, const Backend& backend) {
   const Choices choices = backend.choices();
-  Order order = read_body(request, [&](Fields& fields) { return read_order(fields, choices.models_folder); });
+  PromptOrder order =
+      read_body(request, [&](Fields& fields) { return read_prompt_order(fields, choices.models_folder); });
   if (order.request.image) check_input({"imagePath", *order.request.image});
   if (!can_enhance(backend)) {
     throw failure(409, "LOCAL_TEXT_ENCODER_NOT_AVAILABLE", "Enhancing a prompt needs Gemma 3, which is not on disk.",

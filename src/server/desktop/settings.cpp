@@ -41,7 +41,7 @@ constexpr auto kSettings = std::to_array<Setting>({
     {"use_conv_vae", "useConvVae", flag},
 });
 
-Json show(const Backend& backend) {
+Json show_settings(const Backend& backend) {
   const nlohmann::json values = backend.preferences.values();
   const Choices choices = backend.choices();
   Json shown = {{"hasLtxApiKey", choices.has_key}, {"hasFalApiKey", false}, {"hasGeminiApiKey", false}};
@@ -107,7 +107,7 @@ Json change(const http::Request& request, const Backend& backend) {
 }  // namespace
 
 void add_settings_routes(http::Routes& routes, const Backend& backend) {
-  serve(routes, operation("GET", "/api/settings"), [&](const http::Request&) { return show(backend); });
+  serve(routes, operation("GET", "/api/settings"), [&](const http::Request&) { return show_settings(backend); });
   serve(routes, operation("POST", "/api/settings"),
         [&](const http::Request& request) { return change(request, backend); });
 }

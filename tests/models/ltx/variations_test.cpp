@@ -16,7 +16,7 @@ using testing::ElementsAre;
 using testing::Pair;
 
 // Float32 on both sides, through the encoders, up to eleven steps and the decoders.
-constexpr double kTolerance = 2e-4;
+constexpr double kVariationTolerance = 2e-4;
 
 constexpr ClipShape kClip = {.frames = 17, .height = 128, .width = 192, .fps = kFps};
 constexpr ClipShape kControlled = {.frames = 17, .height = 128, .width = 256, .fps = kFps};
@@ -172,9 +172,9 @@ TEST_P(LtxVariation, MatchesTheReference) {
   const Clip clip = make(load_in_turn(files, {.resident = 2}), job);
   const Fixture reference("ltx/variations");
   EXPECT_EQ(clip.frames.shape(), (Shape{job.shape.frames, job.shape.height, job.shape.width, 3}));
-  EXPECT_TRUE(is_close(every(401, colours_of(clip.frames)), reference[name + ".frames"], kTolerance));
+  EXPECT_TRUE(is_close(every(401, colours_of(clip.frames)), reference[name + ".frames"], kVariationTolerance));
   if (name.ends_with("from_sound")) return;  // Upstream gives back the recording.
-  EXPECT_TRUE(is_close(every(61, clip.sound), reference[name + ".sound"], kTolerance));
+  EXPECT_TRUE(is_close(every(61, clip.sound), reference[name + ".sound"], kVariationTolerance));
 }
 
 class LtxVariations : public testing::Test {

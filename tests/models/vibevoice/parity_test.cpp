@@ -17,8 +17,6 @@ constexpr double kTolerance = 2e-5;  // Float32 on both sides, summed in another
 // Sinusoids of a timestep near 1000 differ by 6e-5 when their frequency is rounded the other way.
 constexpr double kDiffusionTolerance = 1e-4;
 
-Tensor row(const Tensor& x, std::int64_t index) { return slice(x, 0, index, index + 1); }
-
 class VibeVoiceParity : public testing::TestWithParam<Device> {
  protected:
   struct Script {

@@ -8,7 +8,7 @@
 namespace kinevox::ltx {
 namespace {
 
-constexpr float kEps = 1e-6F;
+constexpr float kStateEps = 1e-6F;
 constexpr int kParts = 4;  // At full size, a quarter is smaller than one of Gemma's layers.
 
 Tensor stored_matrix(const Weights& w, const Projection::Spec& spec) {
@@ -19,7 +19,7 @@ Tensor stored_matrix(const Weights& w, const Projection::Spec& spec) {
 
 Tensor stack_states(std::vector<Tensor> states) {
   const auto tokens = states.front().size(0);
-  for (Tensor& state : states) state = reshape(rms_norm(state, {}, kEps), {tokens, -1, 1});
+  for (Tensor& state : states) state = reshape(rms_norm(state, {}, kStateEps), {tokens, -1, 1});
   return reshape(concat(states, 2), {tokens, -1});
 }
 

@@ -29,12 +29,6 @@ void refuse_other_kinds(const Weights& checkpoint) {
   if (!(checkpoint / kTransformerPrefix).has("audio_patchify_proj.weight")) throw refusal("not an LTX-2 transformer");
 }
 
-float positive_or(const Config& setting, double fallback) {
-  const double value = setting.value_or(fallback);
-  if (value <= 0) throw setting.unfit("which is not above zero");
-  return static_cast<float>(value);
-}
-
 StreamConfig read_stream(const Weights& w, const Config& c, const std::string& prefix, int heads,
                          const std::vector<int>& published_extents) {
   const Config extents = c[prefix + "positional_embedding_max_pos"];
@@ -85,10 +79,10 @@ TransformerConfig read_transformer_config(const Weights& checkpoint) {
           .heads = heads,
           .video = read_stream(w, c, "", heads, {20, 2048, 2048}),
           .audio = read_stream(w, c, "audio_", heads, {20}),
-          .eps = positive_or(c["norm_eps"], 1e-6),
-          .rope_theta = positive_or(c["positional_embedding_theta"], 10000),
-          .timestep_scale = positive_or(c["timestep_scale_multiplier"], 1000),
-          .gate_timestep_scale = positive_or(c["av_ca_timestep_scale_multiplier"], 1000),
+          .eps = static_cast<float>(c["norm_eps"].positive_or(1e-6)),
+          .rope_theta = static_cast<float>(c["positional_embedding_theta"].positive_or(10000)),
+          .timestep_scale = static_cast<float>(c["timestep_scale_multiplier"].positive_or(1000)),
+          .gate_timestep_scale = static_cast<float>(c["av_ca_timestep_scale_multiplier"].positive_or(1000)),
           .keyframe_embedding = keyframes,
           .ancestral = is_at_least_2_5(checkpoint.source(), /*fallback=*/keyframes)};
 }

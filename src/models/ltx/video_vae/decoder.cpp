@@ -45,7 +45,7 @@ struct Upsample {
   }
 };
 
-struct Residual {
+struct DecoderResidual {
   ResFilters filters;
   FrameWindow first_window, second_window;
 
@@ -62,7 +62,7 @@ struct Residual {
   }
 };
 
-struct Exit {
+struct DecoderExit {
   Filter filter;
   FrameWindow window;
 
@@ -127,11 +127,11 @@ VideoDecoder::VideoDecoder(const VideoVaeConfig& config) : statistics_(config) {
       continue;
     }
     for (const ResFilters& filters : res_filters(block, width)) {
-      layers_.push_back({Residual{filters}, {}, std::int64_t{2} * width * width});
+      layers_.push_back({DecoderResidual{filters}, {}, std::int64_t{2} * width * width});
     }
   }
   constexpr int kColours = 3 * kPatch * kPatch;
-  layers_.push_back({Exit{cube_filter(w / "conv_out", width, kColours)}, {}, std::int64_t{width} * kColours});
+  layers_.push_back({DecoderExit{cube_filter(w / "conv_out", width, kColours)}, {}, std::int64_t{width} * kColours});
 }
 
 void VideoDecoder::decode(const Tensor& latent, const FrameSink& sink, const DecodeProgress& progress) const {

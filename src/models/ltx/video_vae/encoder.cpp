@@ -32,7 +32,7 @@ struct Entry {
   Tensor operator()(const Tensor& pixels, bool last) { return conv(patchify(pixels), last); }
 };
 
-struct Residual {
+struct EncoderResidual {
   CausalConv first, second;
 
   Tensor operator()(const Tensor& x, bool last) {
@@ -56,7 +56,7 @@ struct Downsample {
   }
 };
 
-struct Exit {
+struct EncoderExit {
   CausalConv conv;
 
   Tensor operator()(const Tensor& x, bool last) { return conv(activate(x), last); }
@@ -80,7 +80,7 @@ VideoEncoder::VideoEncoder(const VideoVaeConfig& config)
     const Weights block = w / "down_blocks" / i++;
     if (scale.volume() == 1) {
       for (const ResFilters& filters : res_filters(block, width)) {
-        layers_.emplace_back(Residual{{filters.first}, {filters.second}});
+        layers_.emplace_back(EncoderResidual{{filters.first}, {filters.second}});
       }
       continue;
     }
@@ -89,7 +89,7 @@ VideoEncoder::VideoEncoder(const VideoVaeConfig& config)
     layers_.emplace_back(Downsample{{cube_filter(block / "conv", width, out)}, scale});
     width = out * scale.volume();
   }
-  layers_.emplace_back(Exit{{mean_filter(w / "conv_out.conv", width)}});
+  layers_.emplace_back(EncoderExit{{mean_filter(w / "conv_out.conv", width)}});
 }
 
 Tensor VideoEncoder::operator()(int frames, const FrameSource& source) const {

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <vector>
 
+#include "base/divide_up.h"
 #include "tensor/kernels/cpu/threads.h"
 
 namespace kinevox::cpu {
@@ -15,8 +16,6 @@ constexpr std::int64_t kMostRows = 384;
 constexpr std::int64_t kWorthThreads = 1 << 18;  // Multiplications.
 constexpr int kSharesPerThread = 4;              // So that a slow or busy core does not hold up the rest.
 constexpr int kPanelsAtOnce = 4;                 // The widest tile.
-
-std::int64_t divide_up(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 
 void round_to_bytes(const float* x, bool evens_first, ActivationGroup& group) {
   float largest = 0;

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <new>
 
+#include "base/divide_up.h"
 #include "tensor/kernels/cpu/threads.h"
 
 namespace kinevox::cpu {
@@ -17,8 +18,6 @@ constexpr int kQueryRows = 3 * kTileRows;        // And these rows' scores, besi
 constexpr std::int64_t kWorthThreads = 1 << 17;  // Multiplications.
 constexpr int kSharesPerThread = 4;
 constexpr int kPanelsAtOnce = 4;  // The widest tile.
-
-int divide_up(int a, int b) { return (a + b - 1) / b; }
 
 // A thread's rounded rows. The last code of an odd row is whatever was there, since its weight is 0.
 struct Stage {
