@@ -6,6 +6,7 @@ set(KINEVOX_SANITIZERS "" CACHE STRING "A value for -fsanitize=. Builds only kin
 
 include(cmake/Targets.cmake)
 include(cmake/System.cmake)
+add_compile_definitions(KINEVOX_VERSION="${PROJECT_VERSION}")
 
 find_package(fmt REQUIRED)
 if(fmt_VERSION VERSION_GREATER_EQUAL 12.2)

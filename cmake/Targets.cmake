@@ -11,6 +11,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 # Designated initialisers leave out the fields whose defaults serve.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 
+include(${CMAKE_CURRENT_LIST_DIR}/Unity.cmake)
+
 find_program(CCACHE ccache)
 if(CCACHE)
   # Paths relative to the checkout, so that clones share the cache.

@@ -2,24 +2,21 @@ find_package(CLI11 REQUIRED CONFIG)
 find_package(CURL REQUIRED)
 find_package(tomlplusplus REQUIRED CONFIG)
 
-add_executable(kinevox json_loops.cpp  # First: see there.
-                       completion.cpp manual.cpp version.cpp
-                       console.cpp doctor.cpp list.cpp local_run.cpp main.cpp progress.cpp pull.cpp rm.cpp say.cpp
-                       say_io.cpp say_options.cpp serve.cpp serve_config.cpp serve_settings.cpp
-                       footage.cpp image.cpp talk.cpp transcribe.cpp video.cpp voices.cpp
-                       visual/here.cpp visual/options.cpp visual/report.cpp visual/run.cpp
-                       pieces.cpp say_captions.cpp say_lines.cpp
-                       jobs.cpp keys.cpp ltx_desktop.cpp ps.cpp stop.cpp table.cpp
-                       client/job_watch.cpp client/job_words.cpp client/remote_job.cpp client/server_client.cpp
-                       client/speech.cpp client/venue.cpp client/visual.cpp
-                       qualify.cpp qualify/checks.cpp qualify/clip_size.cpp qualify/ffprobe.cpp qualify/known_runs.cpp
-                       qualify/own_server.cpp qualify/program.cpp qualify/scratch_folder.cpp qualify/summary.cpp
-                       qualify/trial.cpp)
-target_link_libraries(kinevox
-  PRIVATE kinevox_server kinevox_text_encoding CLI11::CLI11 CURL::libcurl tomlplusplus::tomlplusplus)
+kinevox_library(cli
+  SOURCES completion.cpp console.cpp doctor.cpp footage.cpp image.cpp jobs.cpp keys.cpp list.cpp local_run.cpp
+          ltx_desktop.cpp main.cpp manual.cpp pieces.cpp progress.cpp ps.cpp pull.cpp qualify.cpp rm.cpp say.cpp
+          say_captions.cpp say_io.cpp say_lines.cpp say_options.cpp serve.cpp serve_config.cpp serve_settings.cpp
+          stop.cpp table.cpp talk.cpp transcribe.cpp version.cpp video.cpp voices.cpp client/job_watch.cpp
+          client/job_words.cpp client/remote_job.cpp client/server_client.cpp client/speech.cpp client/venue.cpp
+          client/visual.cpp qualify/checks.cpp qualify/clip_size.cpp qualify/ffprobe.cpp qualify/known_runs.cpp
+          qualify/own_server.cpp qualify/program.cpp qualify/scratch_folder.cpp qualify/summary.cpp qualify/trial.cpp
+          visual/here.cpp visual/options.cpp visual/report.cpp visual/run.cpp
+  PUBLIC kinevox_server kinevox_text_encoding CLI11::CLI11 CURL::libcurl tomlplusplus::tomlplusplus)
+
+add_executable(kinevox json_loops.cpp)  # Ahead of every library: see there.
+target_link_libraries(kinevox PRIVATE kinevox_cli)
+target_compile_options(kinevox PRIVATE -O2)
 add_dependencies(kinevox kinevox-worker-torch kinevox-worker-mlx)
-set_source_files_properties(doctor.cpp manual.cpp version.cpp
-  PROPERTIES COMPILE_DEFINITIONS KINEVOX_VERSION="${PROJECT_VERSION}")
 
 # The engines' versions are those of their wheels. A build under sanitizers has no engine of its own.
 foreach(engine TORCH MLX)
@@ -40,5 +37,4 @@ set_source_files_properties(version.cpp PROPERTIES
   INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR} OBJECT_DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/commit.h)
 
 # This code runs once and briefly, and optimising CLI11 is most of the time that each file takes to compile.
-target_compile_options(kinevox PRIVATE -O0)
-set_source_files_properties(json_loops.cpp PROPERTIES COMPILE_OPTIONS -O2)
+target_compile_options(kinevox_cli PRIVATE -O0)

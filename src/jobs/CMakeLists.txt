@@ -3,7 +3,6 @@ kinevox_library(sharing
           run_recorder.cpp telemetry.cpp telemetry_document.cpp worker_status.cpp
   PUBLIC kinevox_log kinevox_request
   PRIVATE kinevox_hub)
-set_source_files_properties(telemetry.cpp PROPERTIES COMPILE_DEFINITIONS KINEVOX_VERSION="${PROJECT_VERSION}")
 
 kinevox_library(worker_handle
   SOURCES text_feed.cpp worker.cpp worker_lost.cpp worker_process.cpp
@@ -20,7 +19,6 @@ kinevox_library(jobs
           voices/name.cpp voices/record.cpp voices/service.cpp voices/store.cpp voices/voiced_request.cpp
   PUBLIC kinevox_hub kinevox_sharing kinevox_worker_handle
   PRIVATE kinevox_queue kinevox_text_encoding ${UNISTRING})
-set_source_files_properties(book/checker.cpp PROPERTIES COMPILE_DEFINITIONS KINEVOX_VERSION="${PROJECT_VERSION}")
 find_path(UNISTRING_INCLUDE_DIR uninorm.h REQUIRED)
 target_include_directories(kinevox_jobs SYSTEM PRIVATE ${UNISTRING_INCLUDE_DIR})
 

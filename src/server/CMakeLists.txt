@@ -28,9 +28,6 @@ kinevox_library(server
           voices/routes.cpp
   PUBLIC kinevox_http kinevox_jobs kinevox_queue
   PRIVATE kinevox_studio kinevox_text_encoding OpenSSL::Crypto PkgConfig::NATS prometheus-cpp::core ZLIB::ZLIB)
-set_source_files_properties(cluster/assignment.cpp cluster/exchange.cpp cluster/node.cpp
-                            server.cpp desktop/policy.cpp native/status.cpp
-  PROPERTIES COMPILE_DEFINITIONS KINEVOX_VERSION="${PROJECT_VERSION}")
 
 # Routes only join other parts together, and optimising their JSON is most of the time that they take to compile.
 target_compile_options(kinevox_server PRIVATE -O0)

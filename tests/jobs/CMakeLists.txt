@@ -3,7 +3,6 @@ target_link_libraries(lease-peer PRIVATE kinevox_sharing)
 set_target_properties(lease-peer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 kinevox_test(sharing SOURCES lease_test.cpp telemetry_test.cpp LIBRARIES kinevox_sharing)
-set_source_files_properties(telemetry_test.cpp PROPERTIES COMPILE_DEFINITIONS KINEVOX_VERSION="${PROJECT_VERSION}")
 configure_file(lease_peer.py ${PROJECT_BINARY_DIR}/tests/lease_peer.py COPYONLY)
 add_dependencies(sharing-tests lease-peer)
 

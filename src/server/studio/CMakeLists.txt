@@ -6,4 +6,6 @@ add_custom_command(OUTPUT files.cpp
   DEPENDS ${paths} ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
   VERBATIM)
 
+set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/files.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)  # Not for the linter.
+
 kinevox_library(studio SOURCES routes.cpp ${CMAKE_CURRENT_BINARY_DIR}/files.cpp PUBLIC kinevox_http PRIVATE kinevox_hub)

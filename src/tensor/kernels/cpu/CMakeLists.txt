@@ -3,6 +3,7 @@ find_package(Threads REQUIRED)
 kinevox_library(cpu_kernels
   SOURCES attention.cpp gguf.cpp kernels.cpp panels.cpp portable.cpp product.cpp quantize.cpp sample.cpp shorts.cpp threads.cpp
   PRIVATE Threads::Threads)
+set_target_properties(kinevox_cpu_kernels PROPERTIES UNITY_BUILD OFF)  # Their headers are light.
 set(tuning -O3 -fopenmp-simd -ffp-contract=fast -fno-math-errno -fno-trapping-math)
 target_compile_options(kinevox_cpu_kernels PRIVATE ${tuning})
 
