@@ -52,6 +52,17 @@ CapabilityRoute route_image(Runtime& runtime, std::string capability, const Imag
   return found;
 }
 
+CapabilityRoute route_transcription(Runtime& runtime, const SpeechRequest& placement) {
+  CapabilityRoute found{.capability = "transcription", .model = runtime.models().default_whisper()};
+  try {
+    found.on_disk = !runtime.models().find_whisper(found.model).folder.empty();
+    found.route = runtime.route(placement, {.name = found.model, .kind = {ModelKind::Variant::whisper}});
+  } catch (const Error& error) {
+    found.obstacle = error.what();
+  }
+  return found;
+}
+
 }  // namespace
 
 std::vector<CapabilityRoute> route_capabilities(Runtime& runtime, const Preference& preference) {
@@ -69,6 +80,7 @@ std::vector<CapabilityRoute> route_capabilities(Runtime& runtime, const Preferen
   return {speech("speech", {.text = "Hello."}),
           speech("voice_cloning", {.text = "Hello.", .ref_audio = "any"}),
           speech("voice_design", {.text = "Hello.", .instruct = "any"}),
+          route_transcription(runtime, preference.applied_to(SpeechRequest())),
           video("text_to_video", {}),
           video("image_to_video", {.images = {{.path = "any"}}}),
           video("prepared_embeddings", {.embeddings = "any"}),

@@ -8,6 +8,7 @@
 
 #include "jobs/queue.h"
 #include "jobs/runtime.h"
+#include "jobs/worker_lost.h"
 
 namespace kinevox {
 namespace {
@@ -58,7 +59,8 @@ struct Metrics::Families {
   prometheus::Family<prometheus::Counter>& requests = counter("kinevox_http_requests_total", "Requests answered.");
   prometheus::Family<prometheus::Histogram>& request_seconds =
       histogram("kinevox_http_request_duration_seconds", "Time to a response's last byte.");
-  prometheus::Family<prometheus::Counter>& runs = counter("kinevox_runs_total", "Attempts at jobs, and streams.");
+  prometheus::Family<prometheus::Counter>& runs =
+      counter("kinevox_runs_total", "Attempts at jobs, streams and transcriptions.");
   prometheus::Family<prometheus::Histogram>& run_seconds =
       histogram("kinevox_run_duration_seconds", "Time that they took, with any wait for the lease.");
 };
@@ -77,6 +79,11 @@ void Metrics::count_request(const http::Served& served) {
 void Metrics::count_run(const std::string& kind, const std::string& outcome, double seconds) {
   families_->runs.Add({{"kind", kind}, {"outcome", outcome}}).Increment();
   families_->run_seconds.Add({{"kind", kind}}, Buckets{0.1, 0.5, 2.5, 10, 30, 120, 600, 3600}).Observe(seconds);
+}
+
+void Metrics::count_failed_run(const std::string& kind, const std::exception& failure, double seconds) {
+  const bool lost = dynamic_cast<const WorkerLost*>(&failure) != nullptr;
+  count_run(kind, std::string(lost ? "worker_lost" : to_string(as_error(failure).code())), seconds);
 }
 
 std::string Metrics::text(const Queue& queue, Runtime& runtime) const {

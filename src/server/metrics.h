@@ -1,6 +1,7 @@
 // The server's figures, in Prometheus's text format. Thread-safe. No label holds a client's own text.
 #pragma once
 
+#include <exception>
 #include <memory>
 #include <string>
 
@@ -20,6 +21,7 @@ class Metrics {
 
   // One attempt at a job, or one stream. `outcome` is "succeeded", or an error's code.
   void count_run(const std::string& kind, const std::string& outcome, double seconds);
+  void count_failed_run(const std::string& kind, const std::exception& failure, double seconds);
 
   // With the jobs, workers and leases as they are now.
   std::string text(const Queue& queue, Runtime& runtime) const;

@@ -249,21 +249,17 @@ int Runner::width(const std::string& lane) const {
 
 std::string Runner::run(const Job& job, int output, std::stop_token stop, const JobEvents& events) {
   const Stopwatch clock;
-  const auto count = [&](std::string_view outcome) {
-    services_.metrics.count_run(job.kind, std::string(outcome), clock.seconds());
-  };
   Attempt attempt(services_, shelf_, job, output, std::move(stop), events);
   try {
     std::string result = to_text(attempt.run());
-    count("succeeded");
+    services_.metrics.count_run(job.kind, "succeeded", clock.seconds());
     return result;
-  } catch (const WorkerLost&) {
-    count("worker_lost");
+  } catch (const WorkerLost& lost) {
+    services_.metrics.count_failed_run(job.kind, lost, clock.seconds());
     throw;
   } catch (const std::exception& exception) {
-    const Error error = as_error(exception);
-    count(to_string(error.code()));
-    throw Error(without_paths(error, services_, job.inputs, attempt.links()));
+    services_.metrics.count_failed_run(job.kind, exception, clock.seconds());
+    throw Error(without_paths(as_error(exception), services_, job.inputs, attempt.links()));
   }
 }
 

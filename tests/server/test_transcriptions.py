@@ -78,6 +78,16 @@ def test_a_file_with_no_sound_and_a_model_that_is_not_there(server):
     assert server.error("POST", ROUTE, 400, json={})["param"] == "file"
 
 
+def test_it_is_among_the_capabilities_and_the_metrics(server, create):
+    (found,) = [each for each in server.get("/v1/runtime")["capabilities"] if each["capability"] == "transcription"]
+    assert (found["model"], found["on_disk"], found["route"]["device"]) == ("ear", True, "cpu")
+    create(SHORT)
+    error = server.error("POST", ROUTE, 400, files={"file": ("a.wav", b"no sound")})
+    metrics = server.http.get("/metrics").text
+    for outcome in ("succeeded", error["code"]):
+        assert f'kinevox_runs_total{{kind="transcription",outcome="{outcome}"}}' in metrics
+
+
 def test_it_stays_warm_beside_speech_and_serves_the_command_and_new_voices(server, create):
     create(SHORT)
     (worker,) = server.workers("ear")

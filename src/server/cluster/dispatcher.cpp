@@ -137,7 +137,7 @@ std::string Dispatcher::run(const Job& job, int output, std::stop_token stop, co
     services_.metrics.count_run(job.kind, "succeeded", clock.seconds());
     return result;
   } catch (const Error& error) {
-    services_.metrics.count_run(job.kind, std::string(to_string(error.code())), clock.seconds());
+    services_.metrics.count_failed_run(job.kind, error, clock.seconds());
     throw;
   }
 }

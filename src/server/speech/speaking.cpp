@@ -10,7 +10,6 @@
 
 #include "base/sockets.h"
 #include "base/stopwatch.h"
-#include "jobs/worker_lost.h"
 #include "server/wire.h"
 
 namespace kinevox::speech {
@@ -107,9 +106,7 @@ Account speak(const Services& services, const Performance& performance, Slot slo
                                            performance.feed);
   } catch (const std::exception& exception) {
     observed.fail(exception);
-    const bool lost = dynamic_cast<const WorkerLost*>(&exception) != nullptr;
-    services.metrics.count_run(kKind, std::string(lost ? "worker_lost" : to_string(as_error(exception).code())),
-                               clock.seconds());
+    services.metrics.count_failed_run(kKind, exception, clock.seconds());
     throw;
   }
   observed.succeed(to_string(account.result.quantize));

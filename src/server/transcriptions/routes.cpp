@@ -8,10 +8,12 @@
 #include <set>
 #include <vector>
 
+#include "base/stopwatch.h"
 #include "base/wording.h"
 #include "jobs/listener.h"
 #include "request/checks.h"
 #include "request/transcript_formats.h"
+#include "server/metrics.h"
 #include "server/openai_body.h"
 #include "server/submission.h"
 #include "server/wire.h"
@@ -23,6 +25,7 @@ using http::Request;
 using http::Response;
 using Json = nlohmann::ordered_json;
 
+constexpr const char* kKind = "transcription";
 constexpr const char* kGranularities = "timestamp_granularities";
 
 constexpr const char* kFields = R"(
@@ -136,13 +139,15 @@ Json listen(const Request& request, const Order& order, const Inputs& inputs, co
   Json warnings = Json::array();
   const auto warn = [&](const std::string& text) { warnings.push_back(text); };
   const std::string model = find_whisper(services.runtime.models(), order.request.listener).name;
-  ObservedRun observed(services.telemetry, {request.id(), "transcription", model});
+  ObservedRun observed(services.telemetry, {request.id(), kKind, model});
+  const Stopwatch clock;
   try {
     const Run run{.id = request.id(), .stop = request.stop(), .events = observed.events({.notice = warn})};
     const SpeechEvents events{.progress = [&](const SpeechProgress&) { observed.phase("transcribing"); },
                               .warning = warn};
     const Transcript transcript = transcribe(services.runtime, order.request, events, run);
     observed.succeed();
+    services.metrics.count_run(kKind, "succeeded", clock.seconds());
     Json report = report_of(transcript, order.request.timing);
     if (report.contains("segments")) {
       for (Json& segment : report["segments"]) segment["compression_ratio"] = compression_ratio(segment.at("text"));
@@ -152,6 +157,7 @@ Json listen(const Request& request, const Order& order, const Inputs& inputs, co
     return report;
   } catch (const Error& error) {
     observed.fail(error);
+    services.metrics.count_failed_run(kKind, error, clock.seconds());
     throw Error(without_paths(error, services, inputs.ids(), inputs.links()));
   }
 }
