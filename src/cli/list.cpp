@@ -98,8 +98,10 @@ void list(const ListOptions& options) {
       section(models, State::ready, "Ready, in " + settings.cache.string()) +
       section(models, State::incomplete, "Incomplete (`kinevox pull NAME` resumes, `kinevox rm NAME` clears)") +
       section(models, State::absent, "To download, with `kinevox pull NAME`") + preset_sections +
-      (options.voices ? "Piper's licences differ by voice: see each one's MODEL_CARD in rhasspy/piper-voices."
-                      : "`kinevox list --voices` shows every Piper voice and preset."));
+      (options.voices
+           ? "Piper's licences differ by voice: see each one's MODEL_CARD in rhasspy/piper-voices.\n"
+             "Those for Arabic, Hebrew, Japanese and Thai, and some for Chinese, need a phonemiser that Kinevox lacks."
+           : "`kinevox list --voices` shows every Piper voice and preset."));
 }
 
 }  // namespace

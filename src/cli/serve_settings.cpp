@@ -11,6 +11,7 @@
 #include "cli/serve_config.h"
 #include "request/checks.h"
 #include "request/fields.h"
+#include "server/http/access.h"
 #include "server/speech/names.h"
 
 namespace kinevox {
@@ -77,7 +78,7 @@ class Layer {
     if (const auto host = text("host")) settings.http.host = *host;
     number("port", settings.http.port, 0, 65'535);
     add_models(settings.models);
-    if (const auto key = text("api_key")) settings.http.api_key = *key;
+    if (const auto key = text("api_key")) http::check_secret(settings.http.api_key = *key, "api_key");
     list("allowed_hosts", settings.http.allowed_hosts);
     list("allowed_origins", settings.http.allowed_origins);
     if (const auto device = text("device")) settings.preference.device = parse_device(*device);

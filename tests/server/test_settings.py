@@ -113,6 +113,11 @@ def test_an_empty_key_is_refused(own_server):
     assert "KINEVOX_API_KEY: The value is empty" in refusal(own_server, "--port", 0)
 
 
+def test_a_key_that_no_header_can_carry_is_blamed_on_its_file(own_server):
+    write_config(own_server, 'api_key = "two words"')
+    assert "config.toml, api_key: The key has a character" in refusal(own_server, "--port", 0)
+
+
 def test_a_key_below_the_models_is_refused_and_not_shown(own_server):
     write_config(own_server, f'[models]\napi_key = "{KEY}"')
     message = refusal(own_server, "--port", 0)

@@ -8,6 +8,7 @@ namespace kinevox::ltx {
 namespace {
 
 constexpr const char* kProjections = "text_embedding_projection";
+constexpr const char* kUsePublishedEncoder = "Use the text encoder that is published for this model.";
 
 bool has_projections(const Weights& checkpoint) {
   return (checkpoint / kProjections).has("video_aggregate_embed.weight");
@@ -37,7 +38,7 @@ void check_pairing(const TextModel& model) {
   throw Error({.code = ErrorCode::bad_model,
                .cause = fmt::format("{} is {}, and {} was trained with {}.", model.gemma.source().file(), found,
                                     model.transformer.source().file(), needs_gemma_3 ? "Gemma 3" : needed),
-               .remedy = "Use the text encoder that is published for this model."});
+               .remedy = kUsePublishedEncoder});
 }
 
 Both<ConnectorConfig> checked_configs(const TextModel& model) {
@@ -48,7 +49,15 @@ Both<ConnectorConfig> checked_configs(const TextModel& model) {
 Projection load_projection(const TextModel& model, std::string_view name, int width) {
   const Weights& home = has_projections(model.gemma) ? model.gemma : model.transformer;
   const gemma::EncoderConfig& c = model.gemma_config;
-  return {home / kProjections / name, {.state_width = c.width, .states = c.layers() + 1, .out = width}};
+  const Weights projection = home / kProjections / name;
+  const int states = c.layers() + 1;
+  if (const Shape shape = projection.shape("weight"); shape.size() == 2 && shape[1] != std::int64_t{c.width} * states) {
+    throw Error({.code = ErrorCode::bad_model,
+                 .cause = fmt::format("{} gives {} states of width {}, and {} takes {} values a token.",
+                                      model.gemma.source().file(), states, c.width, home.source().file(), shape[1]),
+                 .remedy = kUsePublishedEncoder});
+  }
+  return {projection, {.state_width = c.width, .states = states, .out = width}};
 }
 
 // What is left of `residency` for a stack that has `before` blocks before it.

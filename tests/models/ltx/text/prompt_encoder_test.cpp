@@ -160,6 +160,14 @@ TEST(PromptEncoder, RefusesAGemmaThatTheTransformerWasNotTrainedWith) {
   EXPECT_THAT(files.refusal(), HasSubstr("is stock Gemma 4"));
 }
 
+TEST(PromptEncoder, BlamesAGemmaOfAnotherSize) {
+  const Files files("ltx-2.3");
+  TextModel model = files.model();
+  model.gemma_config.width *= 2;
+  EXPECT_THAT(error_from(ErrorCode::bad_model, [&] { const PromptEncoder encoder(model, {}); }),
+              testing::AllOf(testing::StartsWith(model.gemma.source().file()), HasSubstr("Use the text encoder")));
+}
+
 TEST(PromptEncoder, NoticesAConnectorThatLacksItsLastBlock) {
   const Files files("ltx-2.5");
   files.transformer->rename("model.diffusion_model.audio_embeddings_connector.transformer_1d_blocks.1.", "other.");
