@@ -37,12 +37,6 @@ struct GpuSurvey {
 // The first call loads CUDA's libraries if there is an NVIDIA driver, which takes about a second.
 const GpuSurvey& survey_gpus();
 
-// The first usable GPU, or else the CPU.
-inline Device best_device() {
-  const std::vector<Gpu>& gpus = survey_gpus().gpus;
-  return gpus.empty() ? kHost : gpus.front().device;
-}
-
 // Makes `device` ready for tensors, or throws an `unavailable` Error.
 void open_device(Device device);
 

@@ -29,7 +29,7 @@ class MlxMemory : public testing::Test {
     return allocator_memory(device).peak - before;
   }
 
-  const Device device = best_device();
+  const Device device = survey_gpus().gpus.empty() ? kHost : survey_gpus().gpus.front().device;
 };
 
 TEST_F(MlxMemory, ACacheIsWrittenInPlace) {

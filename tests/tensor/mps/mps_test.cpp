@@ -38,7 +38,7 @@ Tensor on_metal(const Tensor& x) { return to_device(x, kMetal); }
 
 TEST_F(Mps, IsTheOneGpuAndRecordsNoSteps) {
   ASSERT_EQ(survey_gpus().gpus.size(), 1);
-  EXPECT_EQ(best_device(), kMetal);
+  EXPECT_EQ(survey_gpus().gpus.front().device, kMetal);
   EXPECT_EQ(survey_gpus().gpus.front().total_bytes, measure_memory().total_bytes);
   EXPECT_EQ(zeros({1}, kMetal).device(), kMetal);
   EXPECT_FALSE(Replay::records_on(kMetal));
