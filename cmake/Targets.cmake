@@ -50,5 +50,6 @@ function(kinevox_test name)
   test_program(${name} ${name}-cases kinevox_engine_torch)
   if(TARGET kinevox_engine_mlx AND NOT arg_TORCH_ONLY)
     test_program(${name}-mlx ${name}-cases kinevox_engine_mlx)
+    set_tests_properties(${name}-mlx PROPERTIES COST 1)  # These start first, since MLX is slow on a CPU.
   endif()
 endfunction()
