@@ -15,7 +15,7 @@ namespace {
 bool ends_line(char32_t c) { return (c >= '\n' && c <= '\r') || c == 0x85 || c == 0x2028 || c == 0x2029; }
 
 // Takes the first line off `text`, and gives it trimmed and with single spaces.
-std::string take_line(std::string_view& text) {
+std::string take_spaced_line(std::string_view& text) {
   std::string line;
   bool gap = false;
   while (!text.empty()) {
@@ -56,7 +56,7 @@ std::vector<std::string> unwrap_paragraphs(std::string_view text) {
   std::vector<std::string> paragraphs;
   std::vector<std::string> block;  // The lines since the last blank one.
   while (!text.empty()) {
-    if (std::string line = take_line(text); !line.empty()) {
+    if (std::string line = take_spaced_line(text); !line.empty()) {
       block.push_back(std::move(line));
     } else {
       append_paragraphs(std::exchange(block, {}), paragraphs);
