@@ -11,12 +11,15 @@ namespace {
 
 using Json = nlohmann::json;
 
+template <class T, class Type>
+concept MaybeConst = std::is_same_v<std::remove_const_t<T>, Type>;
+
 // A struct travels as the list of its members. A structured binding must name them all, so a member that is added to a
 // struct and not here fails to compile.
-#define KINEVOX_MEMBERS(Type, ...) \
-  auto members(Type& value) {      \
-    auto& [__VA_ARGS__] = value;   \
-    return std::tie(__VA_ARGS__);  \
+#define KINEVOX_MEMBERS(Type, ...)             \
+  auto members(MaybeConst<Type> auto& value) { \
+    auto& [__VA_ARGS__] = value;               \
+    return std::tie(__VA_ARGS__);              \
   }
 
 KINEVOX_MEMBERS(Device, kind, index)
@@ -147,9 +150,10 @@ template <class... Arguments, template <class...> class Template>
 constexpr bool kIs<Template<Arguments...>, Template> = true;
 
 template <class T>
-Json pack(T& value) {
+Json pack(const T& value) {
   if constexpr (std::is_same_v<T, Device>) {
-    if (value.kind == Device::Kind::cpu) value = kHost;  // Only a server tells the parts of a divided CPU apart.
+    // Only a server tells the parts of a divided CPU apart.
+    if (value.kind == Device::Kind::cpu && value != kHost) return pack(kHost);
   }
   if constexpr (std::is_scalar_v<T>) {
     return value;
@@ -159,10 +163,10 @@ Json pack(T& value) {
     return value ? pack(*value) : Json();
   } else if constexpr (kIs<T, std::vector>) {
     Json list = Json::array();
-    for (auto& element : value) list.push_back(pack(element));
+    for (const auto& element : value) list.push_back(pack(element));
     return list;
   } else {
-    return std::apply([](auto&... member) { return Json(Json::array_t{pack(member)...}); }, members(value));
+    return std::apply([](const auto&... member) { return Json::array({pack(member)...}); }, members(value));
   }
 }
 
@@ -183,8 +187,9 @@ void unpack(const Json& json, T& value) {
 }
 
 template <class Message>
-std::string encode_message(Message message) {
-  return Json{{"type", message.index()}, {"body", std::visit([](auto& body) { return pack(body); }, message)}}.dump();
+std::string encode_message(const Message& message) {
+  Json body = std::visit([](const auto& alternative) { return pack(alternative); }, message);
+  return Json{{"type", message.index()}, {"body", std::move(body)}}.dump();
 }
 
 template <class Message, std::size_t Type = 0>
