@@ -100,6 +100,6 @@ def test_a_restart_goes_on_polling_or_downloading(own_server, cloud, footage, ho
 
 
 def test_a_job_shows_its_enhanced_prompt(server):
-    job = server.run(VIDEO, enhance=True)
+    job = server.run(VIDEO, enhance=True, seed=1)  # With some seeds the tiny Gemma says nothing.
     assert job["request"]["prompt"] == "a fox"
     assert job["result"]["enhanced_prompt"] not in ("", "a fox")

@@ -5,8 +5,9 @@ import shutil
 
 import pytest
 
-from tests.cli.driver import MODELS
+from tests.cli.driver import MODELS, wait_until
 
+from . import contract
 from .driver import Desktop
 
 
@@ -86,7 +87,13 @@ def test_an_ic_lora_of_the_library_runs_with_its_own_settings(stocked, source):
 
 def test_an_enhanced_prompt_has_its_triggers_and_can_be_found_again(stocked):
     body = {"prompt": "a fox", "provider": "local", "mediaType": "video", "loraCatalogIds": ["fog", "ink"]}
-    text = stocked.post("/api/enhance-prompt", body)["enhancedPrompt"]
+
+    def answer():
+        """The route takes no seed, and with some the tiny Gemma says nothing."""
+        response = stocked.http.post("/api/enhance-prompt", json=body)
+        return "answered with no words" not in response.text and contract.check("POST", response)
+
+    text = wait_until(answer)["enhancedPrompt"]
     assert (text.startswith("INKED "), text.endswith(" thick fog"), text != "INKED a fox thick fog") == (True,) * 3
     assert stocked.progress()["result"] == text
 
