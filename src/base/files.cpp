@@ -1,6 +1,7 @@
 #include "base/files.h"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <poll.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -8,6 +9,7 @@
 
 #include <array>
 #include <cerrno>
+#include <cstdint>
 
 #include "base/error.h"
 #include "base/mapped_origins.h"
@@ -33,6 +35,17 @@ std::string read_file(const std::filesystem::path& path) {
     if (count > 0) content.append(buffer.data(), count);
   }
   return content;
+}
+
+std::vector<std::filesystem::path> entries_of(const std::filesystem::path& folder) {
+  std::error_code absent;
+  return {std::filesystem::directory_iterator(folder, absent), std::filesystem::directory_iterator()};
+}
+
+std::string file_stamp(const std::filesystem::path& file) {
+  const std::filesystem::path real = canonical(file);
+  const auto changed = static_cast<std::int64_t>(last_write_time(real).time_since_epoch().count());
+  return fmt::format("{} {} {}", real.string(), file_size(real), changed);
 }
 
 void write_all(int fd, std::string_view bytes, std::string_view name) {

@@ -1,4 +1,4 @@
-// Reading files. Every failure is an Error that names the path.
+// Reading files. A failure to open, read or write is an Error that names the path.
 #pragma once
 
 #include <cstddef>
@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 namespace kinevox {
 
@@ -32,6 +33,12 @@ class Descriptor {
 Descriptor open_file(const std::filesystem::path& path, int flags, int mode = 0666);
 
 std::string read_file(const std::filesystem::path& path);
+
+// In no order. A folder that cannot be opened has none.
+std::vector<std::filesystem::path> entries_of(const std::filesystem::path& folder);
+
+// Its real path, size and time of change, which tell without reading it that it was replaced.
+std::string file_stamp(const std::filesystem::path& file);
 
 // Writes all of `bytes`. `name` says in an error what `fd` is.
 void write_all(int fd, std::string_view bytes, std::string_view name);

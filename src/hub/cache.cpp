@@ -29,11 +29,6 @@ constexpr std::string_view kCacheTag =
     "Signature: 8a477f597d28d172789f06886806bc55\n"
     "# This folder holds downloads that can be fetched again. See https://bford.info/cachedir/\n";
 
-std::vector<fs::path> children(const fs::path& folder) {
-  std::error_code absent;
-  return {fs::directory_iterator(folder, absent), fs::directory_iterator()};
-}
-
 std::string partial_suffix(std::string_view file) { return fmt::format(".kinevox-{}.incomplete", short_hash(file)); }
 
 void make_folder(const fs::path& folder) {
@@ -69,7 +64,7 @@ fs::path RepositoryCache::partial(std::string_view etag, std::string_view file) 
 }
 
 std::vector<fs::path> RepositoryCache::snapshots(std::string_view preferred) const {
-  std::vector<fs::path> found = children(folder_ / "snapshots");
+  std::vector<fs::path> found = entries_of(folder_ / "snapshots");
   std::erase_if(found, [](const fs::path& path) { return !is_commit(path.filename().string()); });
   const fs::path reference = folder_ / "refs" / "main";
   const std::string main = found.size() > 1 && ::access(reference.c_str(), R_OK) == 0 ? read_file(reference) : "";
@@ -82,7 +77,7 @@ std::vector<fs::path> RepositoryCache::snapshots(std::string_view preferred) con
 }
 
 std::vector<fs::path> RepositoryCache::partials(std::optional<std::string_view> file) const {
-  std::vector<fs::path> found = children(folder_ / "blobs");
+  std::vector<fs::path> found = entries_of(folder_ / "blobs");
   std::erase_if(found, [&](const fs::path& path) {
     return !path.native().ends_with(".incomplete") || (file && !path.native().ends_with(partial_suffix(*file)));
   });
@@ -131,7 +126,7 @@ Descriptor RepositoryCache::lock(std::string_view etag, const std::function<void
 
 std::vector<std::string> cached_repositories(const fs::path& root) {
   std::vector<std::string> repositories;
-  for (const fs::path& folder : children(root)) {
+  for (const fs::path& folder : entries_of(root)) {
     std::string name = folder.filename().string();
     if (!name.starts_with(kPrefix)) continue;
     name.erase(0, kPrefix.size());
@@ -150,7 +145,7 @@ std::optional<std::string> linked_etag(const fs::path& file) {
 
 std::vector<fs::path> files_under(const fs::path& folder) {
   std::vector<fs::path> files;
-  for (const fs::path& child : children(folder)) {
+  for (const fs::path& child : entries_of(folder)) {
     std::error_code gone;
     if (fs::is_directory(fs::symlink_status(child, gone))) {
       std::ranges::move(files_under(child), std::back_inserter(files));

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "base/files.h"
 #include "base/wording.h"
 #include "hub/hash.h"
 #include "request/speech_fields.h"
@@ -17,9 +18,7 @@ namespace fs = std::filesystem;
 
 std::string stamp_of(const fs::path& file) {
   const fs::path real = fs::canonical(file);
-  if (is_etag(real.filename().string())) return real.filename();
-  const auto changed = static_cast<std::int64_t>(fs::last_write_time(real).time_since_epoch().count());
-  return fmt::format("{} {} {}", real.string(), fs::file_size(real), changed);
+  return is_etag(real.filename().string()) ? real.filename().string() : file_stamp(real);
 }
 
 }  // namespace

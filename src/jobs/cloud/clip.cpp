@@ -5,6 +5,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "base/files.h"
 #include "hub/hash.h"
 #include "hub/stop.h"
 #include "jobs/cloud/outline.h"
@@ -60,10 +61,7 @@ OrderedJson body_of(const VideoRequest& request, const VideoFormat& format) {
 
 std::string digest_of(const VideoRequest& request, const OrderedJson& body, const HubSettings& settings) {
   std::string identity = fmt::format("{}{} {}", settings.ltx_endpoint, path_of(request), body.dump());
-  for (const InputFile& input : input_files(request)) {
-    identity += fmt::format(" {} {} {}", fs::canonical(input.path).string(), fs::file_size(input.path),
-                            fs::last_write_time(input.path).time_since_epoch().count());
-  }
+  for (const InputFile& input : input_files(request)) identity += " " + file_stamp(input.path);
   return sha256(identity).substr(0, 32);
 }
 

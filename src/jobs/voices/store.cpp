@@ -41,11 +41,6 @@ bool has_record(const fs::path& folder) {
   return fs::exists(folder / kRecord, unreadable);
 }
 
-std::vector<fs::path> entries_of(const fs::path& folder) {
-  std::error_code absent;
-  return {fs::directory_iterator(folder, absent), {}};
-}
-
 Error damaged_voice(std::string_view name) {
   return Error({.code = ErrorCode::conflict,
                 .cause = fmt::format("The saved voice '{}' is damaged.", printable(name)),

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "base/files.h"
 #include "models/finite.h"
 #include "models/ltx/text/prompt_encoder.h"
 #include "models/ltx/transformer/config.h"
@@ -31,8 +32,7 @@ std::string encoder_identity(const VideoModel& model, DType dtype, Quantization 
   std::size_t identity = 0;
   const auto add = [&](const fs::path& file) {
     if (!fs::is_regular_file(file)) return;
-    identity ^= std::hash<std::string>()(fmt::format("{} {} {}", fs::canonical(file).string(), fs::file_size(file),
-                                                     fs::last_write_time(file).time_since_epoch().count()));
+    identity ^= std::hash<std::string>()(file_stamp(file));
   };
   add(model.mlx_repack ? repacked_connector(model.transformer) : model.transformer);
   add(model.text_projection);

@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 
+#include "base/files.h"
 #include "models/qwen3_tts/codec_encoder.h"
 #include "models/qwen3_tts/speaker_encoder.h"
 #include "tensor/engine.h"
@@ -26,8 +27,7 @@ std::string fingerprint_of(const SpeechModel& files, Device device) {
     for (const std::filesystem::directory_entry& file : std::filesystem::directory_iterator(folder)) {
       if (file.path().extension() != ".safetensors" && file.path().filename() != "config.json") continue;
       if (!file.is_regular_file()) continue;
-      stamps.insert(fmt::format("{} {} {}", canonical(file.path()).string(), file.file_size(),
-                                file.last_write_time().time_since_epoch().count()));
+      stamps.insert(file_stamp(file.path()));
     }
   }
   const EngineInfo engine = engine_info();
