@@ -4,6 +4,8 @@
 #include <numeric>
 #include <utility>
 
+#include "base/strings.h"
+
 namespace kinevox {
 namespace {
 
@@ -55,7 +57,7 @@ std::string printable(std::string_view text) {
   constexpr std::size_t kLongest = 300;
   std::string line;
   for (const char c : text) {
-    if (line.size() >= kLongest && (c & 0xC0) != 0x80) return line + "...";
+    if (line.size() >= kLongest && !continues_character(c)) return line + "...";
     const bool blank = static_cast<unsigned char>(c) <= ' ' || c == '\x7F';
     if (!blank || (!line.empty() && line.back() != ' ')) line += blank ? ' ' : c;
   }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/strings.h"
+
 namespace kinevox {
 namespace {
 
@@ -15,7 +17,7 @@ double estimate_seconds(const SpeechRequest& request) {
   bool after_space = true;
   for (const unsigned char byte : request.text) {
     const bool space = byte <= ' ';
-    const bool continues = (byte & 0xC0U) == 0x80 || (space && after_space);
+    const bool continues = continues_character(byte) || (space && after_space);
     const bool syllable = byte >= 0xE3 && byte <= 0xED;  // It starts one of U+3000 to U+D7FF.
     if (!continues) seconds += 1 / (syllable ? kSyllablesPerSecond : kLettersPerSecond);
     after_space = space;

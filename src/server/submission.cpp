@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/strings.h"
 #include "hub/hash.h"
 #include "jobs/book/service.h"
 #include "jobs/reports.h"
@@ -191,7 +192,7 @@ std::optional<Idempotency> idempotency_of(const http::Request& request, const nl
 std::string abridge(const std::string& text) {
   if (text.size() <= kListedTextBytes) return text;
   std::size_t end = kListedTextBytes;
-  while (end > 0 && (static_cast<unsigned char>(text[end]) & 0xC0U) == 0x80) --end;
+  while (end > 0 && continues_character(text[end])) --end;
   return text.substr(0, end) + "…";
 }
 

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/strings.h"
 #include "base/utc.h"
 #include "cli/status.h"
 #include "cli/table.h"
@@ -36,7 +37,7 @@ std::string state_of(const Json& job) {
 std::string start_of(std::string text) {
   std::size_t end = 40;
   if (text.size() <= end) return text;
-  while ((static_cast<unsigned char>(text[end]) & 0xC0U) == 0x80) --end;  // To the start of a character.
+  while (continues_character(text[end])) --end;
   return text.substr(0, end) + "...";
 }
 

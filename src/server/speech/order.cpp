@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/strings.h"
 #include "jobs/voices/store.h"
 #include "request/checks.h"
 #include "request/speech_fields.h"
@@ -127,7 +128,7 @@ bool Order::takes_default_voice(const std::string& voice) const {
 }
 
 std::int64_t Order::characters() const {
-  return std::ranges::count_if(request_.text, [](unsigned char byte) { return (byte & 0xC0) != 0x80; });
+  return std::ranges::count_if(request_.text, [](char byte) { return !continues_character(byte); });
 }
 
 void Order::rethrow(const std::exception& failure) const {
