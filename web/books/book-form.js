@@ -4,7 +4,7 @@ import { fileField } from "../form/file-field.js";
 import { fold, formElement, row, submitButton } from "../form/form-element.js";
 import { forms } from "../form/forms.js";
 import { checkField, choiceField, numberField, selectField, textField } from "../form/inputs.js";
-import { modelField } from "../form/model-field.js";
+import { deliveryFields } from "../form/speech-fields.js";
 import { voiceField } from "../form/voice-field.js";
 import { go } from "../shell/route.js";
 import { actions } from "../ui/blocks.js";
@@ -59,11 +59,7 @@ export function bookForm() {
     checkField(form, "verify", "Check each line with Whisper, and remake those that fail", true),
     fold(
       "More options",
-      textField(form, "instruct", "How to speak", {
-        rows: 2,
-        hint: "For the 1.7B CustomVoice and VoiceDesign models.",
-      }),
-      row(modelField(form, "speech"), textField(form, "language", "Language", { placeholder: "auto" })),
+      ...deliveryFields(form),
       row(
         selectField(form, "text_format", "Read as", READINGS, {
           read: (request) => request.text_format === "epub" ? undefined : request.text_format,

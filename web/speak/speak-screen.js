@@ -3,7 +3,8 @@ import { placementFields, seedField } from "../form/clip-fields.js";
 import { attempt, fold, formElement, row, submitButton } from "../form/form-element.js";
 import { forms } from "../form/forms.js";
 import { checkField, numberField, selectField, textField } from "../form/inputs.js";
-import { missingModelNotice, modelField } from "../form/model-field.js";
+import { missingModelNotice } from "../form/model-field.js";
+import { deliveryFields } from "../form/speech-fields.js";
 import { voiceField } from "../form/voice-field.js";
 import { recentJobs } from "../queue/recent-jobs.js";
 import { actions, screen, section } from "../ui/blocks.js";
@@ -38,11 +39,7 @@ export function speakScreen() {
     row(voiceField(form), numberField(form, "speed", "Speed", { placeholder: "1" })),
     fold(
       "More options",
-      textField(form, "instruct", "How to speak", {
-        rows: 2,
-        hint: "For the 1.7B CustomVoice and VoiceDesign models.",
-      }),
-      row(modelField(form, "speech"), textField(form, "language", "Language", { placeholder: "auto" })),
+      ...deliveryFields(form),
       row(
         textField(form, "speaker", "Speaker", { placeholder: "Default" }),
         numberField(form, "temperature", "Temperature", { placeholder: "Default" }),
